@@ -14,7 +14,7 @@ target_compile_definitions(lakehand_options INTERFACE FMT_SHARED JSON_USE_IMPLIC
 target_link_directories(lakehand_options INTERFACE "${LAKEHAND_TOOLCHAIN}/lib")
 target_link_options(lakehand_options INTERFACE -pthread -Wl,--as-needed)
 target_link_libraries(lakehand_options INTERFACE
-  arrow arrow_compute parquet
+  arrow arrow_compute orc parquet
   aws-cpp-sdk-core aws-cpp-sdk-s3 aws-crt-cpp crypto curl ssl
   bz2 lz4 lzma snappy z zstd
   fmt pq simdjson sqlite3 thrift utf8proc xxhash yaml-cpp)

@@ -27,6 +27,7 @@ dependencies:
   - lz4-c=1.10.0
   - nlohmann_json=3.12.0
   - openssl=3.6.5
+  - orc=2.3.1
   - simdjson=4.6.11
   - snappy=1.2.2
   - xxhash=0.8.3

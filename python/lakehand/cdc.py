@@ -19,6 +19,7 @@ def ingest(
     pipelines: Names,
     *,
     skip_file: Names = (),
+    unskip_file: Names = (),
     roll_back: str | None = None,
     exclude: Names = (),
     allow_empty: bool = False,
@@ -31,7 +32,33 @@ def ingest(
         [pipelines],
         options,
         skip_file=skip_file,
+        unskip_file=unskip_file,
         roll_back=roll_back,
+        exclude=exclude,
+        allow_empty=allow_empty,
+        dry_run=dry_run,
+    )
+
+
+def reload(
+    pipelines: Names,
+    *,
+    allow_missing: bool = False,
+    skip_file: Names = (),
+    unskip_file: Names = (),
+    exclude: Names = (),
+    allow_empty: bool = False,
+    dry_run: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Makes the bronze table again from its change files, in place and in one commit."""
+    return call(
+        "cdc reload",
+        [pipelines],
+        options,
+        allow_missing=allow_missing,
+        skip_file=skip_file,
+        unskip_file=unskip_file,
         exclude=exclude,
         allow_empty=allow_empty,
         dry_run=dry_run,
@@ -82,6 +109,7 @@ def run(
     date: str | datetime.date | None = None,
     rebuild: bool = False,
     skip_file: Names = (),
+    unskip_file: Names = (),
     roll_back: str | None = None,
     exclude: Names = (),
     allow_empty: bool = False,
@@ -96,6 +124,7 @@ def run(
         date=date,
         rebuild=rebuild,
         skip_file=skip_file,
+        unskip_file=unskip_file,
         roll_back=roll_back,
         exclude=exclude,
         allow_empty=allow_empty,
@@ -104,7 +133,7 @@ def run(
 
 
 def status(pipelines: Names, *, exclude: Names = (), allow_empty: bool = False, **options: Unpack[Options]) -> Result:
-    """Waiting files, lag, silver days, and which file went into which commit."""
+    """Waiting files, the one that blocks the others, lag, silver days, and which file went into which commit."""
     return call("cdc status", [pipelines], options, exclude=exclude, allow_empty=allow_empty)
 
 

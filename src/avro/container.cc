@@ -43,20 +43,29 @@ Result<Reader> Reader::Open(std::string_view file) {
 }
 
 Status Reader::ForEach(const std::function<Status(Value&)>& visit, Arrays arrays) const {
+  LH_TRY(FindCodec(header_.codec));
+  for (std::string_view rest = blocks_; !rest.empty();) LH_TRY(ReadBlock(rest, visit, arrays));
+  return {};
+}
+
+bool Reader::HoldsBlock(std::string_view bytes) {
+  return DecodeLong(bytes) && DecodeBytes(bytes) && bytes.size() >= kMarkerBytes;
+}
+
+Status Reader::ReadBlock(std::string_view& blocks, const std::function<Status(Value&)>& visit, Arrays arrays) const {
   const Codec* codec = LH_TRY(FindCodec(header_.codec));
-  for (std::string_view rest = blocks_; !rest.empty(); rest.remove_prefix(kMarkerBytes)) {
-    const std::int64_t count = LH_TRY(DecodeLong(rest));
-    const std::string_view stored = LH_TRY(DecodeBytes(rest));
-    if (!rest.starts_with(marker_)) return Damaged("a block lacks its end marker");
-    const std::string block = LH_TRY(codec->decompress(stored));
-    if (count < 0 || count > std::ssize(block)) return Damaged("a block cannot hold the records that it counts");
-    std::string_view records = block;
-    for (std::int64_t i = 0; i < count; ++i) {
-      Value record = LH_TRY(Decode(header_.schema, records, arrays));
-      LH_TRY(visit(record));
-    }
-    if (!records.empty()) return Damaged("a block holds more than the records that it counts");
+  const std::int64_t count = LH_TRY(DecodeLong(blocks));
+  const std::string_view stored = LH_TRY(DecodeBytes(blocks));
+  if (!blocks.starts_with(marker_)) return Damaged("a block lacks its end marker");
+  blocks.remove_prefix(kMarkerBytes);
+  const std::string block = LH_TRY(codec->decompress(stored));
+  if (count < 0 || count > std::ssize(block)) return Damaged("a block cannot hold the records that it counts");
+  std::string_view records = block;
+  for (std::int64_t i = 0; i < count; ++i) {
+    Value record = LH_TRY(Decode(header_.schema, records, arrays));
+    LH_TRY(visit(record));
   }
+  if (!records.empty()) return Damaged("a block holds more than the records that it counts");
   return {};
 }
 

@@ -34,12 +34,21 @@ class Reader {
   // A file cut off exactly between two blocks looks whole: only a size or a count recorded elsewhere can tell.
   Status ForEach(const std::function<Status(Value& record)>& visit, Arrays arrays = Arrays::kKeep) const;
 
+  // A file that is not held whole is opened from its first bytes, and then read a block at a time with these three.
+  // This is how many of the bytes given to Open lie behind the header.
+  [[nodiscard]] std::size_t bytes_behind_header() const { return blocks_.size(); }
+  // Whether `bytes` starts with a whole block.
+  static bool HoldsBlock(std::string_view bytes);
+  // Consumes one block from the front of `blocks`.
+  Status ReadBlock(std::string_view& blocks, const std::function<Status(Value& record)>& visit,
+                   Arrays arrays = Arrays::kKeep) const;
+
  private:
   Reader(Header header, std::string_view marker, std::string_view blocks)
       : header_(std::move(header)), marker_(marker), blocks_(blocks) {}
 
   Header header_;
-  std::string_view marker_;
+  std::string marker_;
   std::string_view blocks_;
 };
 

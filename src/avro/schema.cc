@@ -40,6 +40,21 @@ class Parser {
   Result<const Type*> Parse(const Json& json, const std::string& space) {
     if (json.is_string()) return Lookup(json.get<std::string>(), space);
     if (json.is_array()) return ParseUnion(json, space);
+    const std::size_t first_new = types_.size();
+    const Type* type = LH_TRY(ParseObject(json, space));
+    // A reference to a named type adds none, and must not change the one that it refers to.
+    if (first_new < types_.size() && type == &types_[first_new]) Annotate(json, types_[first_new]);
+    return type;
+  }
+
+ private:
+  static void Annotate(const Json& json, Type& type) {
+    for (const char* key : {"logicalType", "precision", "scale", "connect.name", "connect.parameters"}) {
+      if (const Json* value = FindMember(json, key)) type.annotations[key] = *value;
+    }
+  }
+
+  Result<const Type*> ParseObject(const Json& json, const std::string& space) {
     const Json& type = *LH_TRY(Member(json, "type"));
     if (type == "record" || type == "error") return ParseRecord(json, space);
     if (type == "array") return ParseCollection(Kind::kArray, *LH_TRY(Member(json, "items")), space);
@@ -49,7 +64,6 @@ class Parser {
     return Parse(type, space);
   }
 
- private:
   Type& Add(Kind kind) { return types_.emplace_back(Type{.kind = kind}); }
 
   // Returns the namespace that the type's members inherit.

@@ -48,7 +48,7 @@ struct FieldKey {
   std::string_view name;
 };
 
-// Logical types are not interpreted: they survive in the schema's text.
+// Logical types are not interpreted here. They survive in the schema's text, and in `annotations`.
 struct Type {
   Kind kind = Kind::kNull;
   std::vector<Field> fields;          // of a record
@@ -56,6 +56,7 @@ struct Type {
   const Type* element = nullptr;      // of an array or a map
   std::vector<std::string> symbols;   // of an enum
   std::size_t size_bytes = 0;         // of a fixed
+  Json annotations;                   // logicalType with its precision and scale, and Kafka Connect's attributes
 
   [[nodiscard]] std::optional<std::size_t> IndexOf(FieldKey key) const;
 };

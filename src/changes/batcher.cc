@@ -15,10 +15,10 @@ constexpr std::int64_t kBatchBytes = 4 << 20;
 constexpr std::int64_t kBytesOfAValue = 8;
 constexpr std::int64_t kMostGaps = 2 << 20;
 
-// A column that says something about its row, and is not stored.
-class MarkerColumn final : public Column {
+// Marks the last row of `deletes`, and is not stored.
+class DeleteFlagColumn final : public Column {
  public:
-  explicit MarkerColumn(std::function<Status(const Value&)> read) : read_(std::move(read)) {}
+  explicit DeleteFlagColumn(std::vector<std::uint8_t>& deletes) : deletes_(deletes) {}
 
   Status AddNull() override { return {}; }
   Result<ArrayPtr> Finish() override { return nullptr; }
@@ -26,11 +26,11 @@ class MarkerColumn final : public Column {
  private:
   Status AddValue(const Value& value) override {
     const Value trimmed{.kind = Kind::kCell, .text = Trim(value.text)};
-    const Status read = trimmed.text.empty() ? Status() : read_(trimmed);
-    return read ? read : read.error().WithHint("Check source.op-column and source.format.");
+    if (!trimmed.text.empty() && LH_TRY(ReadBoolean(trimmed))) deletes_.back() = 1;
+    return {};
   }
 
-  std::function<Status(const Value&)> read_;
+  std::vector<std::uint8_t>& deletes_;
 };
 
 // Null if no row had a value.
@@ -45,23 +45,16 @@ Result<ArrayPtr> FinishUnlessEmpty(arrow::ArrayBuilder& builder, std::int64_t ro
 Batcher::Batcher(const Typing& rows, std::string_view path)
     : typing_(rows),
       is_load_file_(IsLoadFile(*rows.source, path)),
-      is_op_optional_(OpColumn(*rows.source).empty() || HasLoadName(path)),
       times_(std::make_shared<arrow::TimestampBuilder>(StoredTimeType(), arrow::default_memory_pool())),
-      positions_(std::make_shared<arrow::StringBuilder>()) {
+      positions_(std::make_shared<arrow::StringBuilder>()),
+      unchanged_(std::make_shared<arrow::StringBuilder>()) {
   typing_.gaps = &gaps_;
 }
 
 Result<Members::Member> Batcher::MakeTopMember(std::string_view name) {
   const Source& source = *typing_.source;
-  const std::string folded = FoldedName(name);
-  const bool is_op = !OpColumn(source).empty() && folded == FoldedName(OpColumn(source));
-  if (is_op || folded == kDeleteFlag) {
-    const auto read = [this, is_op](const Value& value) -> Status {
-      if (LH_TRY(is_op ? IsDeleteOp(value.text, false) : ReadBoolean(value))) deletes_.back() = 1;
-      row_has_op_ = row_has_op_ || is_op;
-      return {};
-    };
-    return Members::Member{std::string(name), std::make_unique<MarkerColumn>(read)};
+  if (FoldedName(name) == kDeleteFlag) {
+    return Members::Member{std::string(name), std::make_unique<DeleteFlagColumn>(deletes_)};
   }
   Members::Member member = LH_TRY(MakeMember(typing_, name));
   if (!FindField(typing_.known, name)) member.name = AsConfigured(name, source).value_or(member.name);
@@ -72,7 +65,8 @@ bool Batcher::EndsBefore(const Record& record) const {
   if (empty()) return false;
   // Each new column of a wide record would get a null for every row before it.
   const std::int64_t gaps_after = gaps_.all + (std::ssize(deletes_) * record.row->size);
-  return bytes_ >= kBatchBytes || gaps_after >= kMostGaps || record.schema != schema_ || record.is_load != is_load_;
+  return bytes_ >= kBatchBytes || gaps_after >= kMostGaps || record.schema != schema_ ||
+         (record.op == Op::kLoad) != is_load_;
 }
 
 Status Batcher::Add(const Record& record) {
@@ -81,15 +75,17 @@ Status Batcher::Add(const Record& record) {
     schema_ = record.schema;
     typing_.feed = schema_.get();
   }
-  is_load_ = record.is_load;
+  is_load_ = record.op == Op::kLoad;
   is_json_ = record.is_json;
-  row_has_op_ = record.has_op;
   LH_TRY(AddOrigin(record));
-  deletes_.push_back(record.is_delete ? 1 : 0);
+  deletes_.push_back(record.op == Op::kDelete ? 1 : 0);
   LH_TRY(columns_->Add(*record.row));
-  if (!row_has_op_ && !is_op_optional_) return MissingOp(*typing_.source);
   bytes_ += kBytesOfAValue * static_cast<std::int64_t>(std::max<std::size_t>(columns_->size(), record.row->size));
-  for (const Value& value : Children(*record.row)) bytes_ += std::ssize(value.text);
+  // In JSON, the text of an object or an array includes that of its descendants.
+  for (const Value* value = record.row + 1; value < record.row + record.row->size;
+       value += record.is_json ? value->size : 1) {
+    bytes_ += std::ssize(value->text);
+  }
   return {};
 }
 
@@ -107,6 +103,11 @@ Status Batcher::AddOrigin(const Record& record) {
     LH_TRY(static_cast<arrow::StringBuilder&>(*positions_).Append(record.position));
     bytes_ += std::ssize(record.position);
   }
+  if (!record.unchanged.empty()) {
+    LH_TRY(catch_up(*unchanged_));
+    LH_TRY(static_cast<arrow::StringBuilder&>(*unchanged_).Append(record.unchanged));
+    if (record.is_key_change) key_changes_.push_back(static_cast<std::uint32_t>(deletes_.size()));
+  }
   return {};
 }
 
@@ -123,6 +124,8 @@ Result<Changes> Batcher::Take() {
   }
   changes.source_time = LH_TRY(FinishUnlessEmpty(*times_, rows));
   changes.source_position = LH_TRY(FinishUnlessEmpty(*positions_, rows));
+  changes.unchanged = LH_TRY(FinishUnlessEmpty(*unchanged_, rows));
+  changes.key_changes = std::exchange(key_changes_, {});
   deletes_.clear();
   bytes_ = 0;
   gaps_ = {};

@@ -14,7 +14,7 @@ class ArrayBuilder;
 
 namespace lakehand::changes {
 
-// Gathers the records of one text file into batches.
+// Gathers the records of one file into batches.
 class Batcher {
  public:
   // `rows` types the row as a struct.
@@ -32,17 +32,17 @@ class Batcher {
 
   Typing typing_;
   bool is_load_file_;
-  bool is_op_optional_;
   std::shared_ptr<const FeedType> schema_;
   std::optional<Members> columns_;
   bool is_load_ = false;
   bool is_json_ = false;
-  bool row_has_op_ = false;
   std::int64_t bytes_ = 0;
   Gaps gaps_;
   std::vector<std::uint8_t> deletes_;
   std::shared_ptr<arrow::ArrayBuilder> times_;
   std::shared_ptr<arrow::ArrayBuilder> positions_;
+  std::shared_ptr<arrow::ArrayBuilder> unchanged_;
+  std::vector<std::uint32_t> key_changes_;
 };
 
 }  // namespace lakehand::changes

@@ -33,19 +33,29 @@ class UntypedColumn final : public Column {
     return {};
   }
 
+  Status AddUnchanged() override {
+    LH_TRY(FindType());
+    return typed_ ? typed_->AddUnchanged() : AddNull();
+  }
+
   Result<ArrayPtr> Finish() override {
     if (typed_) return typed_->Finish();
     return std::make_shared<arrow::NullArray>(std::exchange(nulls_, 0));
   }
 
  private:
+  Status FindType() {
+    if (typed_) return {};
+    typing_.known = LH_TRY(typing_.infer());
+    if (!typing_.Type()) return {};
+    typed_ = LH_TRY(MakeColumn(typing_));
+    for (; nulls_ > 0; --nulls_) LH_TRY(typed_->AddNull());
+    return {};
+  }
+
   Status AddValue(const Value& value) override {
-    if (!typed_) {
-      typing_.known = LH_TRY(typing_.infer());
-      if (!typing_.Type()) return Fail(ErrorKind::kUnsupported, "its values are too varied to have a type");
-      typed_ = LH_TRY(MakeColumn(typing_));
-      for (; nulls_ > 0; --nulls_) LH_TRY(typed_->AddNull());
-    }
+    LH_TRY(FindType());
+    if (!typed_) return Fail(ErrorKind::kUnsupported, "its values are too varied to have a type");
     return typed_->Add(value);
   }
 
@@ -125,6 +135,12 @@ class RepeatedColumn final : public NestedColumn {
   RepeatedColumn(ColumnPtr keys, ColumnPtr elements)
       : NestedColumn(keys ? Kind::kObject : Kind::kArray), keys_(std::move(keys)), elements_(std::move(elements)) {}
 
+  Status AddUnchanged() override {
+    if (keys_ || !elements_->holds_unchanged()) return AddNull();
+    const std::array list{Value{Kind::kArray, 2}, Value{Kind::kUnchanged}};
+    return Add(list[0]);
+  }
+
   Result<ArrayPtr> Finish() override {
     LH_TRY(offsets_.Append(std::exchange(count_, 0)));
     const auto offsets = LH_TRY(offsets_.Finish());
@@ -155,17 +171,31 @@ class RepeatedColumn final : public NestedColumn {
   std::int32_t count_ = 0;
 };
 
-Error InColumn(const Error& error, std::string_view name) {
-  Error named = error.In(fmt::format("column '{}'", name));
+}  // namespace
+
+Error InColumn(const Error& error, std::string_view name, bool is_secret) {
+  Error named = error;
+  if (is_secret) named.message = "a value does not have the column's type";
+  named = named.In(fmt::format("column '{}'", name));
   if (!named.hint.empty() || named.kind != ErrorKind::kCorrupt) return named;
-  return named.WithHint("Correct the value. A new table takes a column's type from source.columns, if it is there.");
+  return named.WithHint(
+      "If the value is right, declare a type that holds it in source.columns, and run `lakehand cdc reload` if the "
+      "table has the column already.");
 }
 
-}  // namespace
+void Typing::Note(CaveatKind kind) const {
+  if (caveats != nullptr) caveats->Add(kind, column);
+}
 
 TypePtr Typing::Type() const {
   if (declared) return declared;
-  if (feed != nullptr) return feed->type;
+  if (feed != nullptr && feed->type->id() != Type::NA) {
+    // A table may hold these two as their files wrote them, and then goes on so.
+    const Type::type stored = known ? known->id() : Type::NA;
+    const bool is_as_written = (feed->coding == FeedType::Coding::kIsoDate && stored == Type::STRING) ||
+                               (feed->coding == FeedType::Coding::kUuid && stored == Type::BINARY);
+    return is_as_written ? known : feed->type;
+  }
   return known && known->id() != arrow::Type::NA ? known : nullptr;
 }
 
@@ -173,8 +203,14 @@ Typing Typing::OfMember(std::string_view name) const {
   Typing member{source, times, MemberType(declared, name), nullptr, MemberType(known, name)};
   member.gaps = gaps;
   member.is_in_list = is_in_list;
+  member.caveats = caveats;
+  member.column = column.empty() ? StoredName(name) : column;
   if (feed != nullptr) {
-    const auto found = std::ranges::find(feed->children, name, &FeedType::name);
+    auto found = std::ranges::find(feed->children, name, &FeedType::name);
+    if (found == feed->children.end()) {
+      found = std::ranges::find(feed->children, FoldedName(name),
+                                [](const FeedType& child) { return FoldedName(child.name); });
+    }
     if (found != feed->children.end()) member.feed = &*found;
   }
   member.infer = [parent = infer, name = std::string(name)]() -> Result<TypePtr> {
@@ -187,6 +223,8 @@ Typing Typing::OfElement() const {
   Typing element{source, times, ElementType(declared), nullptr, ElementType(known)};
   element.gaps = gaps;
   element.is_in_list = true;
+  element.caveats = caveats;
+  element.column = column;
   if (feed != nullptr && ElementType(feed->type)) element.feed = feed->children.data();
   element.infer = [parent = infer]() -> Result<TypePtr> { return ElementType(LH_TRY(parent())); };
   return element;
@@ -213,8 +251,11 @@ Result<ColumnPtr> MakeColumn(const Typing& typing) {
 Result<Members::Member> MakeMember(const Typing& parent, std::string_view name) {
   auto field = FindField(parent.known, name);
   if (!field) field = FindField(parent.declared, name);
-  ColumnPtr column = LH_TRY(MakeColumn(parent.OfMember(name)));
-  return Members::Member{StoredName(field ? field->name() : name), std::move(column)};
+  Typing typing = parent.OfMember(name);
+  const bool is_hashed = parent.column.empty() && HasName(parent.source->hashed, name);
+  if (is_hashed) typing.known = arrow::utf8();
+  ColumnPtr column = LH_TRY(MakeColumn(typing));
+  return Members::Member{StoredName(field ? field->name() : name), std::move(column), 0, is_hashed};
 }
 
 Result<Members::Member*> Members::Find(std::string_view name, std::size_t position) {
@@ -235,13 +276,9 @@ Status Members::Add(const Value& object) {
   for (const Value& value : Children(object)) {
     if (value.kind == Kind::kHidden) continue;
     Member& member = *LH_TRY(Find(value.name, position++));
-    if (member.rows++ > rows_) {
-      return Fail(ErrorKind::kUnsupported,
-                  "columns '{}' and '{}' have the same name, letter case and punctuation aside", member.name,
-                  value.name)
-          .WithHint("Query engines cannot tell them apart. Rename one at the source.");
-    }
-    if (const Status added = member.column->Add(value); !added) return InColumn(added.error(), member.name);
+    if (member.rows++ > rows_) return SameName(member.name, value.name);
+    if (const Status added = member.column->Add(value); !added)
+      return InColumn(added.error(), member.name, member.is_secret);
   }
   ++rows_;
   if (position == members_.size()) return {};

@@ -14,13 +14,19 @@
 
 namespace lakehand::changes {
 
-// Gathers the values of a text file's column into Arrow arrays.
+// Converts the values of a column, whatever their file's format, and gathers them into Arrow arrays.
 class Column {
  public:
   virtual ~Column() = default;
 
-  Status Add(const Value& value) { return value.kind == Kind::kNull ? AddNull() : AddValue(value); }
+  Status Add(const Value& value) {
+    if (value.kind == Kind::kNull) return AddNull();
+    return value.kind == Kind::kUnchanged ? AddUnchanged() : AddValue(value);
+  }
   virtual Status AddNull() = 0;
+  // Text, bytes and lists of them hold kUnchangedValue. The other types have no room for it, and hold null.
+  virtual Status AddUnchanged() { return AddNull(); }
+  [[nodiscard]] virtual bool holds_unchanged() const { return false; }
   // The values since the last call; null for a column that is not stored.
   virtual Result<ArrayPtr> Finish() = 0;
 
@@ -46,7 +52,10 @@ struct Typing {
   std::function<Result<TypePtr>()> infer;  // reads the whole file, so it is called only for a value with no other type
   Gaps* gaps = nullptr;
   bool is_in_list = false;
+  Caveats* caveats = nullptr;  // may be null
+  std::string column;          // the outermost one
 
+  void Note(CaveatKind kind) const;
   // Null if only `infer` can tell.
   [[nodiscard]] TypePtr Type() const;
   [[nodiscard]] Typing OfMember(std::string_view name) const;
@@ -63,6 +72,7 @@ class Members {
     std::string name;
     ColumnPtr column;
     std::int64_t rows = 0;
+    bool is_secret = false;  // no error may quote its values
   };
   struct Arrays {
     std::vector<std::shared_ptr<arrow::Field>> fields;
@@ -91,6 +101,9 @@ class Members {
   std::vector<Member> members_;
   std::int64_t rows_ = 0;
 };
+
+// Names the column in an error about one of its values.
+Error InColumn(const Error& error, std::string_view name, bool is_secret);
 
 // A stored member, spelled as the table or the configuration spells it.
 Result<Members::Member> MakeMember(const Typing& parent, std::string_view name);

@@ -32,9 +32,8 @@ bool IsRoundedBySpreadsheet(std::string_view text) {
 }
 
 bool IsDeclaredAsText(const Source& source, std::string_view name) {
-  return std::ranges::any_of(source.columns, [&](const DeclaredColumn& column) {
-    return FoldedName(column.name) == FoldedName(name) && EqualsIgnoringCase(Trim(column.type), "string");
-  });
+  const DeclaredColumn* column = FindDeclared(source, Renamed(name, source));
+  return column != nullptr && EqualsIgnoringCase(Trim(column->type), "string");
 }
 
 class RecordMaker {
@@ -56,7 +55,7 @@ class RecordMaker {
   }
 
   // Null for a blank row, a repeated header, and a row of another table.
-  Result<const Value*> Make(std::span<const Cell> cells) {
+  Result<Value*> Make(std::span<const Cell> cells) {
     if (std::ranges::all_of(cells, IsBlank) || RepeatsHeader(cells)) return nullptr;
     if (layout_.is_mixed) {
       if (cells.size() < 3) return WrongWidth(cells);
@@ -98,9 +97,7 @@ class RecordMaker {
     return layout_.has_header && cells.size() > 1 && std::ranges::equal(cells, layout_.names, is_named);
   }
 
-  [[nodiscard]] bool IsKey(std::string_view name) const {
-    return std::ranges::contains(source_.key, FoldedName(name), FoldedName);
-  }
+  [[nodiscard]] bool IsKey(std::string_view name) const { return HasName(source_.key, Renamed(name, source_)); }
 
   [[nodiscard]] Status CheckIsNoKey(std::string_view name, const Cell& rounded) const {
     if (!IsKey(name) || IsDeclaredAsText(source_, name)) return {};
@@ -157,10 +154,12 @@ Status ReadCsvRecords(TextStream stream, std::string_view path, const Source& so
     const std::string_view first_line = stream.text().substr(0, stream.text().find('\n'));
     if (SplitCsvLine(first_line, layout.dialect).size() != width) --width;
   }
+  std::int64_t rows = 0;
   return ReadCsvRows(stream, layout.dialect, layout.first_line, static_cast<int>(width),
                      [&](std::span<const Cell> cells) -> Status {
-                       const Value* row = LH_TRY(maker.Make(cells));
-                       return row == nullptr ? Status() : sink({.row = row});
+                       Record record{.offset = rows++};
+                       record.row = LH_TRY(maker.Make(cells));
+                       return record.row == nullptr ? Status() : sink(record);
                      });
 }
 

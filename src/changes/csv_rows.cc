@@ -18,10 +18,13 @@ constexpr std::size_t kBytesInBlock = 256 << 10;
 // More than a table's columns, because a spreadsheet may pad its rows with up to 16,384 empty fields.
 constexpr int kMostFields = 20'000;
 
+constexpr std::string_view kWithoutQuotes = "If the file does not quote its fields, set source.csv.quote to none.";
+
 Error TooManyFields() { return Fail(ErrorKind::kUnsupported, "a row has more than {} fields", kMostFields); }
 
 // A field costs the parser many times its delimiter. `text` starts with a row.
-Status CheckFieldCounts(std::string_view text, char delimiter) {
+Status CheckFieldCounts(std::string_view text, CsvDialect dialect) {
+  const char delimiter = dialect.delimiter;
   enum class At : std::uint8_t { kStart, kPlain, kQuoted };  // behind a closing quote is kStart, where it may reopen
   At at = At::kStart;
   int fields = 1;
@@ -33,7 +36,7 @@ Status CheckFieldCounts(std::string_view text, char delimiter) {
       fields = c == delimiter ? fields + 1 : 1;
       if (fields > kMostFields) return TooManyFields();
     } else {
-      at = at == At::kStart && c == '"' ? At::kQuoted : At::kPlain;
+      at = at == At::kStart && c == '"' && dialect.has_quotes ? At::kQuoted : At::kPlain;
     }
   }
   return {};
@@ -41,7 +44,9 @@ Status CheckFieldCounts(std::string_view text, char delimiter) {
 
 // The first quoted field that goes on behind its closing quote, or npos. The parser would drop its quotes, or swallow
 // the rows up to the next one. `text` is whole rows.
-std::size_t FindMisquoted(std::string_view text, char delimiter) {
+std::size_t FindMisquoted(std::string_view text, CsvDialect dialect) {
+  if (!dialect.has_quotes) return std::string_view::npos;
+  const char delimiter = dialect.delimiter;
   const auto is_edge = [&](std::size_t at) {
     return at >= text.size() || text[at] == delimiter || text[at] == '\n' || text[at] == '\r';
   };
@@ -55,9 +60,10 @@ std::size_t FindMisquoted(std::string_view text, char delimiter) {
   return std::string_view::npos;
 }
 
-arrow::csv::ParseOptions OptionsFor(char delimiter) {
+arrow::csv::ParseOptions OptionsFor(CsvDialect dialect) {
   auto options = arrow::csv::ParseOptions::Defaults();
-  options.delimiter = delimiter;
+  options.delimiter = dialect.delimiter;
+  options.quoting = dialect.has_quotes;
   options.newlines_in_values = true;
   options.ignore_empty_lines = false;  // so that lines can be counted
   return options;
@@ -78,8 +84,8 @@ Status GatherCells(const BlockParser& parser, std::vector<Cell>& cells) {
   return {};
 }
 
-Status ParseOneRow(std::string_view text, char delimiter, const RowSink& sink) {
-  BlockParser parser(OptionsFor(delimiter), -1, -1, 1);
+Status ParseOneRow(std::string_view text, CsvDialect dialect, const RowSink& sink) {
+  BlockParser parser(OptionsFor(dialect), -1, -1, 1);
   std::uint32_t used = 0;
   LH_TRY(parser.Parse(std::string(text) + '\n', &used));
   std::vector<Cell> cells;
@@ -98,7 +104,7 @@ class Unspacer {
       return;
     }
     for (const char c : text) {
-      if (c == '"') is_quoted_ = !is_quoted_;
+      if (c == '"' && dialect_.has_quotes) is_quoted_ = !is_quoted_;
       if (is_quoted_ || c != ' ' || previous_ != dialect_.delimiter) out += c;
       previous_ = c;
     }
@@ -128,17 +134,17 @@ class RowReader {
       stream.Consume(block.size());
       // The parser starts that row anew each time, so it waits until the text has doubled.
       if (pending.size() < 2 * unfinished && CheckRowSize(pending.size())) continue;
-      if (unfinished > kMostFields) LH_TRY(CheckFieldCounts(pending, dialect_.delimiter));
+      if (unfinished > kMostFields) LH_TRY(CheckFieldCounts(pending, dialect_));
       // The line feed of a CRLF may be yet to come.
       pending.erase(0, LH_TRY(ParseRows({pending.data(), pending.size() - (pending.ends_with('\r') ? 1 : 0)})));
       unfinished = pending.size();
       LH_TRY(CheckRowSize(unfinished));
     }
     if (pending.empty()) return {};
-    LH_TRY(CheckFieldCounts(pending, dialect_.delimiter));
+    LH_TRY(CheckFieldCounts(pending, dialect_));
     if (!pending.ends_with('\n')) pending += '\n';
     if (LH_TRY(ParseRows(pending)) == pending.size()) return {};
-    return Fail(ErrorKind::kCorrupt, "a quote is never closed");
+    return Fail(ErrorKind::kCorrupt, "a quote is never closed").WithHint(std::string(kWithoutQuotes));
   }
 
  private:
@@ -161,7 +167,7 @@ class RowReader {
   // The parser takes rows of one width. It hands over the others, which are parsed singly.
   Result<std::size_t> ParseBlock(std::string_view text) {
     std::vector<OddRow> odd_rows;
-    auto options = OptionsFor(dialect_.delimiter);
+    auto options = OptionsFor(dialect_);
     options.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
       odd_rows.emplace_back(row.number, std::string(row.text));
       return arrow::csv::InvalidRowResult::Skip;
@@ -169,17 +175,19 @@ class RowReader {
     BlockParser parser(options, width_, 1, 1 + (kCellsInBlock / width_));
     std::uint32_t used = 0;
     LH_TRY(parser.Parse(text, &used));
-    if (const std::size_t at = FindMisquoted(text.substr(0, used), dialect_.delimiter); at != std::string_view::npos) {
+    if (const std::size_t at = FindMisquoted(text.substr(0, used), dialect_); at != std::string_view::npos) {
       line_ += std::ranges::count(text.substr(0, at), '\n');
       return Fail(ErrorKind::kCorrupt, "a field in quotes goes on behind its closing quote")
-          .WithHint(R"(Within quotes, write a quote as "". For files that Spark writes, set its option escape to ".)");
+          .WithHint(fmt::format(
+              R"(Within quotes, write a quote as "". For files that Spark writes, set its option escape to ". {})",
+              kWithoutQuotes));
     }
     LH_TRY(GatherCells(parser, cells_));
     std::span<const Cell> usual = cells_;
     auto odd = odd_rows.begin();
     for (std::int64_t number = 1; !usual.empty() || odd != odd_rows.end(); ++number) {
       if (odd != odd_rows.end() && (odd->number == number || usual.empty())) {
-        LH_TRY(ParseOneRow((odd++)->text, dialect_.delimiter, [this](auto cells) { return Emit(cells); }));
+        LH_TRY(ParseOneRow((odd++)->text, dialect_, [this](auto cells) { return Emit(cells); }));
       } else {
         LH_TRY(Emit(usual.first(width_)));
         usual = usual.subspan(width_);
@@ -217,7 +225,7 @@ std::vector<std::string> SplitCsvLine(std::string_view line, CsvDialect dialect)
   std::string text;
   Unspacer(dialect).Append(line, text);
   std::vector<std::string> fields;
-  const Status parsed = ParseOneRow(text, dialect.delimiter, [&](std::span<const Cell> cells) {
+  const Status parsed = ParseOneRow(text, dialect, [&](std::span<const Cell> cells) {
     for (const Cell& cell : cells) fields.emplace_back(cell.text);
     return Status();
   });

@@ -19,6 +19,7 @@ struct Cell {
 struct CsvDialect {
   char delimiter = ',';
   bool is_spaced = false;  // a space follows each delimiter
+  bool has_quotes = true;
 };
 
 // The quote that closes the one at `opening`, or npos. Doubled quotes close nothing.

@@ -2,25 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "base/text.h"
 #include "changes/debezium_schema.h"
+#include "changes/log_position.h"
 #include "changes/names.h"
 #include "changes/numbers.h"
-#include "changes/postgres_position.h"
 
 namespace lakehand::changes {
 
 // What a message says beside its row. Each is empty where it is absent.
-struct DebeziumMessages::Facts {
-  std::string_view op, deleted;
-  std::string_view db, schema, table;
+struct DebeziumMessages::Facts : LogFields {
+  std::string_view op, connector, snapshot;
+  std::optional<std::string_view> deleted;
+  std::string_view db, schema, table, collection;
   std::string_view ts_ms, ts_us, processed_ms;
-  std::string_view lsn, sequence;                            // PostgreSQL
-  std::string_view file, pos, row;                           // MySQL and MariaDB
-  std::string_view commit_lsn, change_lsn, event_serial_no;  // SQL Server and Db2
-  std::string_view scn, commit_scn;                          // Oracle
 
   // For a member of `source`. False if it is of no use here.
   bool Set(std::string_view name, std::string_view text) {
@@ -32,6 +28,8 @@ struct DebeziumMessages::Facts {
                                                            {"ts_us", &Facts::ts_us},
                                                            {"lsn", &Facts::lsn},
                                                            {"sequence", &Facts::sequence},
+                                                           {"connector", &Facts::connector},
+                                                           {"snapshot", &Facts::snapshot},
                                                            {"file", &Facts::file},
                                                            {"pos", &Facts::pos},
                                                            {"row", &Facts::row},
@@ -39,7 +37,8 @@ struct DebeziumMessages::Facts {
                                                            {"change_lsn", &Facts::change_lsn},
                                                            {"event_serial_no", &Facts::event_serial_no},
                                                            {"scn", &Facts::scn},
-                                                           {"commit_scn", &Facts::commit_scn}});
+                                                           {"commit_scn", &Facts::commit_scn},
+                                                           {"collection", &Facts::collection}});
     const auto* found = std::ranges::find(kMembers, name, &Entry::first);
     if (found != kMembers.end()) this->*found->second = text;
     return found != kMembers.end();
@@ -54,21 +53,35 @@ struct DebeziumMessages::Facts {
     }
     return std::nullopt;
   }
+
+  [[nodiscard]] bool IsOfMongoDb() const { return connector == "mongodb" || !collection.empty(); }
+
+  // The other databases log the whole of an old row.
+  [[nodiscard]] bool MayHaveFillers() const {
+    return pos.empty() && commit_lsn.empty() && connector != "mysql" && connector != "mariadb" &&
+           connector != "sqlserver";
+  }
+
+  [[nodiscard]] Op Operation() const {
+    if (op == "d" || deleted == "true") return Op::kDelete;
+    if (op == "t") return Op::kTruncate;
+    // PostgreSQL's incremental snapshots have a sequence and no lsn.
+    if (op == "r") return snapshot == "incremental" || (lsn.empty() && !sequence.empty()) ? Op::kUpdate : Op::kSnapshot;
+    return op.empty() ? Op::kUnknown : op == "c" ? Op::kInsert : Op::kUpdate;
+  }
+
+  [[nodiscard]] SnapshotMark Mark() const {
+    if (snapshot.starts_with("first")) return SnapshotMark::kFirst;
+    if (snapshot.starts_with("last")) return SnapshotMark::kLast;
+    return snapshot == "true" || !lsn.empty() ? SnapshotMark::kMiddle : SnapshotMark::kUnknown;
+  }
 };
 
 namespace {
 
-// kUnchangedValue as Debezium writes it for bytes, and within an array of UUIDs.
-constexpr std::string_view kUnchangedBytes = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
-constexpr std::string_view kUnchangedUuid = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
-
 bool Has(const Value& object, std::string_view name) { return MemberOf(&object, name) != nullptr; }
 
-bool IsEnvelope(const Value& payload) {
-  const auto has_object = [&](std::string_view name) { return IsObject(MemberOf(&payload, name)); };
-  return Has(payload, "op") && (has_object("source") || has_object("after") || has_object("before") ||
-                                (Has(payload, "before") && Has(payload, "after")));
-}
+bool HasAddedFields(const Value& payload) { return Has(payload, "__op") || Has(payload, "__deleted"); }
 
 // Schema changes, the bounds of transactions, and heartbeats.
 bool IsNotice(const Value& payload) {
@@ -77,53 +90,27 @@ bool IsNotice(const Value& payload) {
   return payload.size == 2 && Has(payload, "ts_ms");
 }
 
-// An array of numbers has the placeholder's bytes, and a map has it for a key.
-bool IsUnchangedCollection(const Value& value) {
-  if (value.kind == Kind::kObject) return Has(value, kUnchangedValue);
-  if (value.kind != Kind::kArray || value.size != kUnchangedValue.size() + 1) return false;
-  return std::ranges::equal(std::span(&value + 1, kUnchangedValue.size()), kUnchangedValue,
-                            [](const Value& element, char c) { return ParseLong(element.text) == c; });
-}
-
-Status MarkUnchanged(Value& row, bool is_delete) {
-  for (Value& column : Children(row)) {
-    Value& only = column.kind == Kind::kArray && column.size == 2 ? (&column)[1] : column;
-    if (only.text == kUnchangedBytes || only.text == kUnchangedUuid) only.text = kUnchangedValue;
-    if (is_delete || !IsUnchangedCollection(column)) continue;
-    return Fail(ErrorKind::kUnsupported,
-                "column '{}' is marked as unchanged, which a map or a list of numbers cannot be", column.name)
-        .WithHint("Set REPLICA IDENTITY FULL on the source table.");
-  }
-  return {};
-}
-
-void AppendPadded(std::string& position, std::string_view part, std::size_t width) {
-  if (!position.empty()) position += '.';
-  position.append(width - std::min(width, part.size()), '0').append(part);
+bool IsCloudEvent(const Value& payload) {
+  return Has(payload, "specversion") &&
+         (Has(payload, "iodebeziumop") || TextOf(MemberOf(&payload, "type")).starts_with("io.debezium"));
 }
 
 }  // namespace
 
-// Tables store this text and compare it with that of later runs, so it can never change.
-void DebeziumMessages::SetPosition(const Facts& facts) {
-  constexpr std::size_t kShort = 10;
-  constexpr std::size_t kLong = 20;
-  constexpr std::size_t kLsn = 22;  // 0000002d:00000ab8:0003
-  position_.clear();
-  AppendPostgresPosition(facts.lsn, facts.sequence, facts.op == "r", position_);
-  if (!position_.empty()) return;
-  if (IsPlainInteger(facts.pos)) {
-    AppendPadded(position_, facts.file.substr(facts.file.find_last_not_of("0123456789") + 1), kShort);
-    AppendPadded(position_, facts.pos, kLong);
-    AppendPadded(position_, facts.row, kShort);
-  } else if (!facts.commit_lsn.empty()) {
-    AppendPadded(position_, Lower(facts.commit_lsn), kLsn);
-    AppendPadded(position_, Lower(facts.change_lsn), kLsn);
-    AppendPadded(position_, facts.event_serial_no, kShort);
-  } else if (IsPlainInteger(facts.scn)) {
-    AppendPadded(position_, IsPlainInteger(facts.commit_scn) ? facts.commit_scn : facts.scn, kLong);
-    AppendPadded(position_, facts.scn, kLong);
-  }
+DebeziumMessages::DebeziumMessages(const Source& source, Caveats& caveats)
+    : source_(source),
+      caveats_(caveats),
+      tables_(source),
+      needs_position_(std::ranges::contains(source.order_by, kSourcePosition)) {}
+
+// A table may have columns called op, before, after and source, so it is the row's other members that tell.
+bool DebeziumMessages::IsEnvelope(const Value& payload) const {
+  if (!Has(payload, "op") || HasAddedFields(payload)) return false;
+  const auto has_object = [&](std::string_view name) { return IsObject(MemberOf(&payload, name)); };
+  if (has_object("source")) return true;
+  const auto is_row_key = [&](const std::string& key) { return Has(payload, key); };
+  if (!source_.key.empty() && std::ranges::all_of(source_.key, is_row_key)) return false;
+  return has_object("after") || has_object("before") || (Has(payload, "before") && Has(payload, "after"));
 }
 
 // Flattening adds fields such as __op and __source_ts_ms. Those that the pipeline names stay columns.
@@ -143,22 +130,61 @@ void DebeziumMessages::TakeAddedFields(Value& row, Facts& facts) const {
       continue;
     }
     const bool is_named = field.name == source_.event_time || std::ranges::contains(source_.key, field.name) ||
-                          std::ranges::contains(source_.columns, field.name, &DeclaredColumn::name);
+                          std::ranges::contains(source_.order_by, field.name) ||
+                          std::ranges::contains(source_.columns, field.name, &DeclaredColumn::name) ||
+                          std::ranges::contains(source_.renames, field.name, &Rename::from) ||
+                          std::ranges::contains(source_.stored_fields, field.name);
     if (!is_named) field.kind = Kind::kHidden;
   }
 }
 
-Status DebeziumMessages::UseSchema(const Value* schema, bool is_envelope, Record& record) {
-  if (!IsObject(schema)) return {};
-  if (schema->text != schema_text_) {
-    schema_ = std::make_shared<const FeedType>(LH_TRY(ParseDebeziumSchema(schema->text, is_envelope)));
-    schema_text_ = schema->text;
+Result<bool> DebeziumMessages::Read(Value& payload, bool is_envelope, Record& record) {
+  Facts facts;
+  Value* row = &payload;
+  if (is_envelope) {
+    facts.op = TextOf(MemberOf(&payload, "op"));
+    facts.processed_ms = TextOf(MemberOf(&payload, "ts_ms"));
+    if (const Value* origin = MemberOf(&payload, "source"); IsObject(origin)) {
+      for (const Value& member : Children(*origin)) facts.Set(member.name, member.text);
+    }
+    row = MemberOf(&payload, facts.op == "d" ? "before" : "after");
+  } else if (const bool is_row = HasAddedFields(payload); !is_row && IsNotice(payload)) {
+    return false;
+  } else if (!is_row && IsCloudEvent(payload)) {
+    return Fail(ErrorKind::kUnsupported, "messages in the CloudEvents format cannot be read")
+        .WithHint("Have the connector write them with org.apache.kafka.connect.json.JsonConverter.");
+  } else {
+    TakeAddedFields(*row, facts);
   }
-  record.schema = schema_;
-  return {};
+  const std::string_view table = facts.table.empty() ? facts.collection : facts.table;
+  if (facts.op == "m" || !LH_TRY(tables_.Keeps(facts.db, facts.schema, table))) return false;
+  if (facts.op.empty() ? is_envelope : facts.op.size() > 1 || !std::string_view("crudt").contains(facts.op)) {
+    return Fail(ErrorKind::kCorrupt, "the op {} is none of c, r, u, d and t", Quoted(facts.op));
+  }
+  const bool has_position = MakePosition(facts, facts.op == "r", position_);
+  record = {.op = facts.Operation(),
+            .mark = facts.Mark(),
+            .may_have_fillers = facts.MayHaveFillers(),
+            .time_us = facts.Micros(),
+            .position = position_};
+  if (record.op == Op::kTruncate) return true;
+  if (!IsObject(row) && facts.IsOfMongoDb()) {
+    return Fail(ErrorKind::kUnsupported, "MongoDB's envelope, which holds a document as text, cannot be read")
+        .WithHint("Flatten the messages with the transform ExtractNewDocumentState.");
+  }
+  if (!IsObject(row)) {
+    return Fail(ErrorKind::kCorrupt, "the op '{}' has no row in '{}'", facts.op, facts.op == "d" ? "before" : "after");
+  }
+  record.row = row;
+  if (const Value* before = is_envelope && facts.op == "u" ? MemberOf(&payload, "before") : nullptr; IsObject(before)) {
+    record.before = before;
+  }
+  if (!has_position && needs_position_) caveats_.Add(CaveatKind::kNoPosition, "");
+  if (!is_envelope && !facts.deleted && record.op != Op::kDelete) caveats_.Add(CaveatKind::kNoDeleteMarks, "");
+  return true;
 }
 
-Result<bool> DebeziumMessages::Read(Value& message, Record& record) {
+Result<bool> DebeziumMessages::ReadJson(Value& message, Record& record) {
   Value* payload = MemberOf(&message, "payload");
   Value* schema = MemberOf(&message, kSchema);
   const bool is_wrapped = payload != nullptr && message.size == 1 + payload->size + (schema == nullptr ? 0 : 1);
@@ -166,37 +192,28 @@ Result<bool> DebeziumMessages::Read(Value& message, Record& record) {
   if (!is_wrapped && IsObject(schema)) schema->kind = Kind::kString;  // a column of that name, left unopened
   if (payload->kind == Kind::kNull) return false;
   if (!IsObject(payload)) return Fail(ErrorKind::kCorrupt, "the payload {} is not an object", Quoted(payload->text));
-
-  Facts facts;
-  Value* row = payload;
   const bool is_envelope = IsEnvelope(*payload);
-  if (is_envelope) {
-    facts.op = TextOf(MemberOf(payload, "op"));
-    facts.processed_ms = TextOf(MemberOf(payload, "ts_ms"));
-    if (const Value* origin = MemberOf(payload, "source"); IsObject(origin)) {
-      for (const Value& member : Children(*origin)) facts.Set(member.name, member.text);
-    }
-    row = MemberOf(payload, facts.op == "d" ? "before" : "after");
-  } else {
-    if (IsNotice(*payload)) return false;
-    TakeAddedFields(*row, facts);
+  if (!LH_TRY(Read(*payload, is_envelope, record))) return false;
+  if (!is_wrapped || !IsObject(schema) || record.row == nullptr) return true;
+  if (schema->text != schema_text_) {
+    schema_ = std::make_shared<const FeedType>(LH_TRY(ParseDebeziumSchema(schema->text, is_envelope)));
+    schema_text_ = schema->text;
   }
-  if (facts.op == "m" || !LH_TRY(tables_.Keeps(facts.db, facts.schema, facts.table))) return false;
-  if (facts.op == "t") return RefuseTruncate();
-  if (facts.op.empty() ? is_envelope : facts.op.size() > 1 || !std::string_view("crud").contains(facts.op)) {
-    return Fail(ErrorKind::kCorrupt, "the op {} is none of c, r, u and d", Quoted(facts.op));
+  record.schema = schema_;
+  return true;
+}
+
+Result<bool> DebeziumMessages::ReadTyped(Value& message, const std::shared_ptr<const FeedType>& type, Record& record) {
+  const bool is_envelope = IsEnvelope(message);
+  if (!LH_TRY(Read(message, is_envelope, record))) return false;
+  record.schema = type;
+  if (!is_envelope || record.row == nullptr) return true;
+  // Both images have one type. Keeping to one of them keeps deletes and other changes in the same batch.
+  auto row = std::ranges::find(type->children, "after", &FeedType::name);
+  if (row == type->children.end() || row->children.empty()) {
+    row = std::ranges::find(type->children, record.row->name, &FeedType::name);
   }
-  if (!IsObject(row)) {
-    return Fail(ErrorKind::kCorrupt, "the op '{}' has no row in '{}'", facts.op, facts.op == "d" ? "before" : "after");
-  }
-  SetPosition(facts);
-  record = {.row = row,
-            .is_delete = facts.op == "d" || facts.deleted == "true",
-            .has_op = !facts.op.empty(),
-            .time_us = facts.Micros(),
-            .position = position_};
-  LH_TRY(MarkUnchanged(*row, record.is_delete));
-  LH_TRY(UseSchema(is_wrapped ? schema : nullptr, is_envelope, record));
+  record.schema = row == type->children.end() ? nullptr : std::shared_ptr<const FeedType>(type, &*row);
   return true;
 }
 

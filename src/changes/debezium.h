@@ -15,20 +15,25 @@ class DebeziumMessages {
   // The member of a message that JsonParser should leave unopened.
   static constexpr std::string_view kSchema = "schema";
 
-  explicit DebeziumMessages(const Source& source) : source_(source), tables_(source) {}
+  // Both arguments outlive this.
+  DebeziumMessages(const Source& source, Caveats& caveats);
 
-  // False for a message that is no change to the table, such as a tombstone, a heartbeat or a schema change.
-  Result<bool> Read(Value& message, Record& record);
+  // Each returns false for a message that is nothing to the table, such as a tombstone, a heartbeat or a schema change.
+  Result<bool> ReadJson(Value& message, Record& record);
+  // `type` is that of all the file's messages.
+  Result<bool> ReadTyped(Value& message, const std::shared_ptr<const FeedType>& type, Record& record);
 
  private:
   struct Facts;
 
+  [[nodiscard]] bool IsEnvelope(const Value& payload) const;
+  Result<bool> Read(Value& payload, bool is_envelope, Record& record);
   void TakeAddedFields(Value& row, Facts& facts) const;
-  Status UseSchema(const Value* schema, bool is_envelope, Record& record);
-  void SetPosition(const Facts& facts);
 
   const Source& source_;
+  Caveats& caveats_;
   TableFilter tables_;
+  bool needs_position_;
   std::string position_;
   std::string schema_text_;
   std::shared_ptr<const FeedType> schema_;

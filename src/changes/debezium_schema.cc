@@ -14,18 +14,10 @@ namespace {
 
 using Coding = FeedType::Coding;
 
-constexpr std::int64_t kMicro = 1'000;
-constexpr std::int64_t kMilli = 1'000'000;
 constexpr int kMostScale = 76;
 
 // By logical name, or else by Connect's own type.
 const FeedType* FindSimpleType(const std::string& name) {
-  const auto instant = [](std::int64_t unit_ns) {
-    return FeedType{.type = StoredTimeType(), .coding = Coding::kSinceEpoch, .unit_ns = unit_ns};
-  };
-  const auto time_of_day = [](std::int64_t unit_ns) {
-    return FeedType{.type = arrow::utf8(), .coding = Coding::kSinceMidnight, .unit_ns = unit_ns};
-  };
   const auto plain = [](const TypePtr& type) { return FeedType{.type = type}; };
   static const std::map<std::string, FeedType> kTypes{
       {"boolean", plain(arrow::boolean())},
@@ -41,71 +33,73 @@ const FeedType* FindSimpleType(const std::string& name) {
       {"bytes", plain(arrow::binary())},
       {"io.debezium.time.Date", plain(arrow::date32())},
       {"org.apache.kafka.connect.data.Date", plain(arrow::date32())},
+      {"io.debezium.time.IsoDate", {.type = arrow::date32(), .coding = Coding::kIsoDate}},
       {"io.debezium.time.ZonedTimestamp", plain(StoredTimeType())},
       {"io.debezium.time.IsoTimestamp", plain(StoredTimeType())},
-      {"io.debezium.time.Timestamp", instant(kMilli)},
-      {"org.apache.kafka.connect.data.Timestamp", instant(kMilli)},
-      {"io.debezium.time.MicroTimestamp", instant(kMicro)},
-      {"io.debezium.time.NanoTimestamp", instant(1)},
-      {"io.debezium.time.Time", time_of_day(kMilli)},
-      {"org.apache.kafka.connect.data.Time", time_of_day(kMilli)},
-      {"io.debezium.time.MicroTime", time_of_day(kMicro)},
-      {"io.debezium.time.NanoTime", time_of_day(1)},
+      {"io.debezium.time.Timestamp", FeedType::Instant(kNanosPerMilli)},
+      {"org.apache.kafka.connect.data.Timestamp", FeedType::Instant(kNanosPerMilli)},
+      {"io.debezium.time.MicroTimestamp", FeedType::Instant(kNanosPerMicro)},
+      {"io.debezium.time.NanoTimestamp", FeedType::Instant(1)},
+      {"io.debezium.time.Time", FeedType::TimeOfDay(kNanosPerMilli)},
+      {"org.apache.kafka.connect.data.Time", FeedType::TimeOfDay(kNanosPerMilli)},
+      {"io.debezium.time.MicroTime", FeedType::TimeOfDay(kNanosPerMicro)},
+      {"io.debezium.time.NanoTime", FeedType::TimeOfDay(1)},
       {"io.debezium.data.VariableScaleDecimal", {.type = arrow::utf8(), .coding = Coding::kVariableDecimal}}};
   const auto found = kTypes.find(name);
   return found == kTypes.end() ? nullptr : &found->second;
 }
 
-Result<FeedType> DecimalType(const Json& schema) {
+Result<FeedType> DecimalType(const Json* parameters) {
   const auto parameter = [&](std::string_view name) {
-    const Json* parameters = FindMember(schema, "parameters");
     return parameters == nullptr ? std::nullopt : ParseInt(FindString(*parameters, name).value_or(""));
   };
   const auto scale = parameter("scale");
   if (!scale || *scale < -kMostScale || *scale > kMostScale) {
     return Fail(ErrorKind::kCorrupt, "the schema gives a decimal no usable scale");
   }
-  const std::int64_t precision = parameter("connect.decimal.precision").value_or(kMostDecimalDigits);
-  const auto stored = StoredDecimal(std::min<std::int64_t>(precision, kMostDecimalDigits), *scale);
-  return FeedType{
-      .type = stored.value_or(arrow::utf8()), .coding = Coding::kDecimal, .scale = static_cast<int>(*scale)};
+  return FeedType::Decimal(parameter("connect.decimal.precision").value_or(kMostDecimalDigits),
+                           static_cast<int>(*scale));
 }
 
 Result<FeedType> TypeOf(const Json* schema);
 
 Result<FeedType> StructType(const Json& members) {
-  FeedType type;
-  arrow::FieldVector fields;
+  std::vector<FeedType> types;
   for (const Json& member : members) {
     const std::string name = FindString(member, "field").value_or("");
-    type.children.push_back(LH_TRY(TypeOf(&member).In(fmt::format("column '{}'", name))));
-    type.children.back().name = name;
-    fields.push_back(arrow::field(name, type.children.back().type));
+    FeedType& type = types.emplace_back(LH_TRY(TypeOf(&member).In(fmt::format("column '{}'", name))));
+    const Json* value = FindMember(member, "default");
+    const Json* is_optional = FindMember(member, "optional");
+    type.name = name;
+    type.has_default = value != nullptr || (is_optional != nullptr && *is_optional == false);
+    // The empty text is Debezium's own filler, so it may stand for a default that does not exist.
+    type.default_text = value == nullptr ? "" : value->is_string() ? value->get<std::string>() : DumpJson(*value);
+    if (value != nullptr && value->is_structured()) type.default_text.reset();
   }
-  type.type = arrow::struct_(fields);
-  return type;
+  return FeedType::Struct(std::move(types));
 }
 
 Result<FeedType> TypeOf(const Json* schema) {
   if (schema == nullptr) return Fail(ErrorKind::kCorrupt, "the schema lacks a type");
-  const std::string logical = FindString(*schema, "name").value_or("");
   const std::string physical = FindString(*schema, "type").value_or("");
-  if (logical == "org.apache.kafka.connect.data.Decimal") return DecimalType(*schema);
-  if (const FeedType* type = logical.contains('.') ? FindSimpleType(logical) : nullptr) return *type;
+  if (auto type = LH_TRY(LogicalType(FindString(*schema, "name").value_or(""), FindMember(*schema, "parameters")))) {
+    return *std::move(type);
+  }
   if (const FeedType* type = FindSimpleType(physical)) return *type;
   const Json* members = FindMember(*schema, "fields");
   if (physical == "struct" && members != nullptr && members->is_array()) return StructType(*members);
-  if (physical != "array" && physical != "map") {
-    return Fail(ErrorKind::kCorrupt, "the schema has an unknown or incomplete type {}", Quoted(physical));
-  }
-  FeedType type;
-  type.children.push_back(LH_TRY(TypeOf(FindMember(*schema, physical == "map" ? "values" : "items"))));
-  const TypePtr& inner = type.children[0].type;
-  type.type = physical == "map" ? arrow::map(arrow::utf8(), inner) : arrow::list(arrow::field("element", inner));
-  return type;
+  if (physical == "array") return FeedType::List(LH_TRY(TypeOf(FindMember(*schema, "items"))));
+  if (physical == "map") return FeedType::Map(LH_TRY(TypeOf(FindMember(*schema, "values"))));
+  return Fail(ErrorKind::kCorrupt, "the schema has an unknown or incomplete type {}", Quoted(physical));
 }
 
 }  // namespace
+
+Result<std::optional<FeedType>> LogicalType(const std::string& name, const Json* parameters) {
+  if (name == "org.apache.kafka.connect.data.Decimal") return LH_TRY(DecimalType(parameters));
+  const FeedType* type = name.contains('.') ? FindSimpleType(name) : nullptr;
+  return type == nullptr ? std::nullopt : std::optional(*type);
+}
 
 Result<FeedType> ParseDebeziumSchema(std::string_view json, bool is_envelope) {
   const Json schema = LH_TRY(ParseJson(json));

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
+#include "base/json.h"
 #include "changes/record.h"
 
 namespace lakehand::changes {
 
 // The type of the rows that a Kafka Connect schema describes, whether it is an envelope's or a flattened row's.
 Result<FeedType> ParseDebeziumSchema(std::string_view json, bool is_envelope);
+
+// The type that one of Kafka Connect's or Debezium's logical names stands for, if it is a known one. `parameters` may
+// be null.
+Result<std::optional<FeedType>> LogicalType(const std::string& name, const Json* parameters);
 
 }  // namespace lakehand::changes

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "changes/stored_types.h"
+#include "changes/text_values.h"
 
 namespace lakehand::changes {
 namespace {
@@ -21,21 +22,22 @@ const std::map<std::string, TypePtr>& SimpleTypes() {
                                                      {"float", arrow::float32()},
                                                      {"double", arrow::float64()},
                                                      {"date", arrow::date32()},
-                                                     {"time", arrow::utf8()},
+                                                     {"time", arrow::time32(arrow::TimeUnit::SECOND)},
                                                      {"timestamp", StoredTimeType()},
                                                      {"timestamptz", StoredTimeType()},
                                                      {"timestamp_ns", StoredTimeType()},
                                                      {"timestamptz_ns", StoredTimeType()},
                                                      {"string", arrow::utf8()},
-                                                     {"uuid", arrow::utf8()},
+                                                     {"uuid", arrow::fixed_size_binary(kUuidBytes)},
                                                      {"binary", arrow::binary()}};
   return kTypes;
 }
 
 Error NotAType(std::string_view name) {
   return Fail(ErrorKind::kUsage, "'{}' is not a type that a column can be declared with", name)
-      .WithHint(fmt::format("Use {}, decimal(P, S), fixed[N], list<T>, map<string, T> or struct<name: T, ...>.",
-                            fmt::join(std::views::keys(SimpleTypes()), ", ")));
+      .WithHint(
+          fmt::format("Use {}, decimal(P, S), time(P), fixed[N], list<T>, map<string, T> or struct<name: T, ...>.",
+                      fmt::join(std::views::keys(SimpleTypes()), ", ")));
 }
 
 // Splits at the commas outside brackets.
@@ -86,6 +88,10 @@ Result<TypePtr> Parse(std::string_view name, int depth) {
   const auto first = ParseInt(arguments.front());
   const auto last = ParseInt(arguments.back());
   if ((form == "fixed[]" || form == "fixed()") && arguments.size() == 1 && first > 0) return arrow::binary();
+  if (form == "time()" && arguments.size() == 1 && first >= 0 && first <= 9) {
+    if (first <= 3) return arrow::time32(arrow::TimeUnit::MILLI);
+    return arrow::time64(first <= 6 ? arrow::TimeUnit::MICRO : arrow::TimeUnit::NANO);
+  }
   if (form != "decimal()" || arguments.size() != 2 || !first || !last) return NotAType(name);
   const auto decimal = StoredDecimal(*first, *last);
   return decimal ? decimal : decimal.error().As(ErrorKind::kUsage);

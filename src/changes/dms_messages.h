@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "changes/markers.h"
 #include "changes/record.h"
 
@@ -8,7 +10,21 @@ namespace lakehand::changes {
 // Whether it is in the form that DMS writes to Kafka and Kinesis: {"data": {...}, "metadata": {...}}.
 bool IsDmsMessage(const Value& message);
 
-// False for a message that is no change to the table, such as a control record.
-Result<bool> ReadDmsMessage(Value& message, TableFilter& tables, Record& record);
+// Reads messages of that form.
+class DmsMessages {
+ public:
+  // `source` outlives this.
+  explicit DmsMessages(const Source& source) : source_(source), tables_(source) {}
+
+  // False for a message that is nothing to the table, such as most control records.
+  Result<bool> Read(Value& message, Record& record);
+
+ private:
+  Status SetTimes(const Value* metadata, Record& record);
+
+  const Source& source_;
+  TableFilter tables_;
+  std::string position_;
+};
 
 }  // namespace lakehand::changes

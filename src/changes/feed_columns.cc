@@ -5,56 +5,60 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
+#include "changes/arrow_values.h"
+#include "changes/column.h"
 #include "changes/declared_types.h"
 #include "changes/markers.h"
 #include "changes/names.h"
 #include "changes/stored_types.h"
+#include "changes/time_values.h"
 #include "parquet/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {
 
-constexpr int kUuidBytes = 16;
+using arrow::Type;
 
-Result<ArrayPtr> UuidTexts(const arrow::Array& values) {
-  arrow::StringBuilder texts;
-  for (const auto bytes : static_cast<const arrow::FixedSizeBinaryArray&>(values)) {
-    if (!bytes) {
-      LH_TRY(texts.AppendNull());
-      continue;
-    }
-    std::string text = Hex(*bytes);
-    for (const std::size_t dash : {8, 13, 18, 23}) text.insert(dash, 1, '-');
-    LH_TRY(texts.Append(text));
-  }
-  return AsResult(texts.Finish());
+// Slots that are null may hold anything, which at worst makes for a needless conversion.
+template <typename T>
+std::span<const T> SlotsOf(const arrow::ArrayData& values) {
+  return {values.GetValues<T>(1), static_cast<std::size_t>(values.length)};
 }
 
-bool IsDeclaredAsUuid(const Source& source, std::string_view name) {
-  return std::ranges::any_of(source.columns, [&](const DeclaredColumn& column) {
-    return EqualsIgnoringCase(Trim(column.type), "uuid") && FoldedName(column.name) == FoldedName(name);
-  });
+template <typename T>
+bool Reaches(const arrow::ArrayData& values, T least, T greatest) {
+  T low = 0;
+  T high = 0;
+  for (const T value : SlotsOf<T>(values)) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  return low <= least || high >= greatest;
 }
 
-// The declared type, whose structs get the file's names and the file's other members.
-TypePtr WithMembersOf(const TypePtr& in_file, const TypePtr& declared) {
-  if (in_file->id() != declared->id() || !arrow::is_nested(declared->id())) return declared;
-  if (declared->id() == arrow::Type::LIST) {
-    return arrow::list(arrow::field("element", WithMembersOf(in_file->field(0)->type(), declared->field(0)->type())));
+// Whether it holds an infinity or a Julian date, at any depth, or with `minds_nanos` a time finer than microseconds.
+bool HasOddTimes(const arrow::ArrayData& values, bool is_julian, bool minds_nanos) {
+  if (values.length == 0) return false;
+  if (values.type->id() == Type::DATE32) {
+    return Reaches<std::int32_t>(values, is_julian ? kFirstGregorianDay : -kInfiniteDays, kInfiniteDays);
   }
-  if (declared->id() == arrow::Type::MAP) {
-    const auto& map = static_cast<const arrow::MapType&>(*declared);
-    return arrow::map(map.key_type(),
-                      WithMembersOf(static_cast<const arrow::MapType&>(*in_file).item_type(), map.item_type()));
+  if (values.type->id() != Type::TIMESTAMP) {
+    return std::ranges::any_of(values.child_data,
+                               [&](const auto& child) { return HasOddTimes(*child, is_julian, false); });
   }
-  arrow::FieldVector members;
-  for (const auto& member : declared->fields()) {
-    const auto given = FindField(in_file, member->name());
-    members.push_back(given ? given->WithType(WithMembersOf(given->type(), member->type())) : member);
-  }
-  std::ranges::copy_if(in_file->fields(), std::back_inserter(members),
-                       [&](const auto& member) { return !FindField(declared, member->name()); });
-  return arrow::struct_(members);
+  const arrow::TimeUnit::type unit = static_cast<const arrow::TimestampType&>(*values.type).unit();
+  const auto is_fine = [](std::int64_t nanos) { return nanos % kNanosPerMicro != 0; };
+  if (minds_nanos && unit == arrow::TimeUnit::NANO && std::ranges::any_of(SlotsOf<std::int64_t>(values), is_fine))
+    return true;
+  const std::int64_t per_day = unit == arrow::TimeUnit::MILLI ? kMicrosPerDay / 1000 : kMicrosPerDay;
+  const bool may_be_julian = is_julian && unit != arrow::TimeUnit::NANO;
+  return Reaches<std::int64_t>(values, may_be_julian ? kFirstGregorianDay * per_day : -kInfiniteCount, kInfiniteCount);
+}
+
+// Whether a cast gives what converting each value would, only sooner.
+bool IsPlainCast(const arrow::DataType& from, const arrow::DataType& to) {
+  return from.Equals(to) || (arrow::is_integer(from.id()) && to.id() == Type::INT64) ||
+         (arrow::is_decimal(from.id()) && arrow::is_decimal(to.id()));
 }
 
 std::string Subject(const arrow::RecordBatch& batch, int column) {
@@ -63,55 +67,94 @@ std::string Subject(const arrow::RecordBatch& batch, int column) {
 
 }  // namespace
 
-Result<FeedColumns> FeedColumns::Of(const SchemaPtr& file_schema, const Source& source, std::string_view path) {
-  const SchemaPtr stored = LH_TRY(StoredSchemaOf(file_schema));
+Result<FeedColumns> FeedColumns::Of(const SchemaPtr& file_schema, const FeedType& type, const ChangeFile& file) {
+  const Source& source = file.source;
   const TypePtr declared_columns = LH_TRY(DeclaredRowType(source));
+  const std::vector<std::string> names = file_schema->field_names();
+  const auto originals = FindBeforeImages(names, source);
+  const auto op = FindOp(names, source, file.path);
   FeedColumns columns(source);
-  columns.is_load_ = IsLoadFile(source, path);
-  columns.op_is_optional_ = HasLoadName(path);
-  columns.delete_flag_ = FindColumn(file_schema, kDeleteFlag);
-  LH_TRY(columns.FindOp(file_schema));
-  arrow::FieldVector fields;
-  for (int index = 0; index < stored->num_fields(); ++index) {
-    if (index == columns.op_ || index == columns.delete_flag_) continue;
-    const auto& field = stored->field(index);
-    const auto found = FindField(declared_columns, field->name());
-    const TypePtr declared = found ? WithMembersOf(field->type(), found->type()) : nullptr;
-    columns.data_.push_back({index, field->type(), declared, IsDeclaredAsUuid(source, field->name())});
-    fields.push_back(
-        arrow::field(AsConfigured(field->name(), source).value_or(field->name()), declared ? declared : field->type()));
+  columns.is_load_ = IsLoadFile(source, file.path);
+  columns.op_is_optional_ = IsOpOptional(source, file.path);
+  if (!op && !columns.op_is_optional_) return MissingOp(source);
+  arrow::FieldVector wanted;
+  arrow::FieldVector kept;
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    const std::string_view name = Renamed(names[place], source, names);
+    const auto& field = file_schema->field(static_cast<int>(place));
+    const int index = static_cast<int>(wanted.size());
+    if (place == op) {
+      columns.op_ = index;
+    } else if (EqualsIgnoringCase(name, kDeleteFlag)) {
+      columns.delete_flag_ = index;
+    } else if (HasName(source.excluded, name) || (originals[place] && !StoresBeforeImage(name, source, file.known))) {
+      continue;
+    } else {
+      const auto configured = AsConfigured(name, source);
+      const auto declared = FindField(declared_columns, name);
+      Data& data = columns.data_.emplace_back(index, configured.value_or(std::string(name)), type.children[place]);
+      data.declared = declared ? declared->type() : nullptr;
+      data.is_key_or_order = configured.has_value();
+      const auto stored = StoredTypeOf(field->type()).In(fmt::format("column '{}'", name));
+      if (!declared) LH_TRY(stored);
+      data.stored = stored.value_or(nullptr);
+      // A table that holds UUIDs as bytes goes on so.
+      const auto known = data.feed.coding == FeedType::Coding::kUuid ? FindField(file.known, name) : nullptr;
+      if (known && known->type()->id() == Type::BINARY) data.feed = {.type = arrow::binary()};
+      kept.push_back(arrow::field(std::string(name), arrow::null()));
+    }
+    wanted.push_back(field);
   }
-  columns.schema_ = arrow::schema(std::move(fields));
+  LH_TRY(CheckNamesDiffer(kept));
+  columns.wanted_ = arrow::schema(std::move(wanted));
   return columns;
 }
 
-Status FeedColumns::FindOp(const SchemaPtr& file_schema) {
-  const std::string_view name = OpColumn(*source_);
-  if (name.empty()) return {};
-  op_ = FindColumn(file_schema, name);
-  if (op_ || op_is_optional_) return {};
-  return MissingOp(*source_);
+ColumnList FeedColumns::list() const {
+  ColumnList list;
+  for (const Data& column : data_) {
+    list.names.push_back(StoredName(column.name));
+    if (column.feed.has_default) list.with_default.push_back(list.names.back());
+  }
+  return list;
 }
 
-Result<Changes> FeedColumns::ToChanges(const BatchPtr& batch, std::int64_t first_row) const {
+Result<Changes> FeedColumns::ToChanges(const BatchPtr& batch, std::int64_t first_row, Caveats& caveats) const {
+  arrow::FieldVector fields;
   arrow::ArrayVector columns;
   for (const Data& column : data_) {
-    columns.push_back(LH_TRY(Convert(batch->column(column.index), column).In(Subject(*batch, column.index))));
+    auto converted = Convert(batch->column(column.index), column, caveats);
+    if (!converted) return InColumn(converted.error(), column.name, HasName(source_->hashed, column.name));
+    fields.push_back(arrow::field(column.name, (*converted)->type()));
+    columns.push_back(*std::move(converted));
   }
   Changes changes{.is_load = is_load_};
-  changes.rows = WithStoredNames(arrow::RecordBatch::Make(schema_, batch->num_rows(), std::move(columns)));
+  changes.rows = WithStoredNames(
+      arrow::RecordBatch::Make(arrow::schema(std::move(fields)), batch->num_rows(), std::move(columns)));
   changes.is_delete = LH_TRY(Deletes(batch, first_row));
   return changes;
 }
 
-Result<ArrayPtr> FeedColumns::Convert(const ArrayPtr& values, const Data& column) const {
+Result<ArrayPtr> FeedColumns::Convert(const ArrayPtr& values, const Data& column, Caveats& caveats) const {
   // Text that is not UTF-8, or a decimal beyond its precision, would make the table unreadable for other engines.
   LH_TRY(values->ValidateFull());
-  if (column.is_uuid && values->type()->Equals(arrow::fixed_size_binary(kUuidBytes))) return UuidTexts(*values);
-  ArrayPtr stored = LH_TRY(ToStored(values, column.stored));
-  if (!column.declared) return stored;
-  if (column.declared->id() == arrow::Type::TIMESTAMP) return AsTimes(stored, *source_);
-  return Conform(stored, column.declared);
+  const bool is_plain = column.stored && column.feed.coding != FeedType::Coding::kUuid &&
+                        (!column.declared || IsPlainCast(*column.stored, *column.declared)) &&
+                        !HasOddTimes(*values->data(), column.feed.is_julian, column.is_key_or_order);
+  if (is_plain) {
+    const ArrayPtr stored = LH_TRY(ToStored(values, column.stored));
+    return column.declared ? Conform(stored, column.declared) : stored;
+  }
+  FeedType feed = column.feed;
+  if (values->type_id() == Type::TIMESTAMP) {
+    // INT96 comes in nanoseconds if it has any.
+    feed.unit_ns = FeedTypeOf(*values->type()).unit_ns;
+    // As a number, a time is its microseconds, whatever the file's unit.
+    if (column.declared && arrow::is_numeric(column.declared->id())) {
+      return Conform(LH_TRY(ToStored(values, column.stored)), column.declared);
+    }
+  }
+  return ConvertColumn(*values, feed, column.declared, *source_, column.name, &caveats);
 }
 
 Result<ArrayPtr> FeedColumns::Deletes(const BatchPtr& batch, std::int64_t first_row) const {

@@ -2,34 +2,39 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include "changes/source.h"
+#include "changes/change_file.h"
 
 namespace lakehand::changes {
 
-// What each column of a plain or DMS Parquet file is: data of some stored type, the op, or the delete flag.
+// FeedColumns reads a plain or DMS Parquet file a column at a time. Only a column that has another declared type, or
+// holds a value with no equal in a table, is converted a value at a time.
 class FeedColumns {
  public:
-  // `source` outlives the result. Errors do not name the file.
-  static Result<FeedColumns> Of(const SchemaPtr& file_schema, const Source& source, std::string_view path);
+  // `type` describes the file's rows. `file` outlives the result. Errors do not name the file.
+  static Result<FeedColumns> Of(const SchemaPtr& file_schema, const FeedType& type, const ChangeFile& file);
 
-  // `batch` has the file's schema. Errors count rows from 1, where `first_row` counts from 0.
-  [[nodiscard]] Result<Changes> ToChanges(const BatchPtr& batch, std::int64_t first_row) const;
+  // The columns of the file that ToChanges needs.
+  [[nodiscard]] const SchemaPtr& wanted() const { return wanted_; }
+  [[nodiscard]] ColumnList list() const;
+  // `batch` has the wanted columns. Errors count rows from 1, where `first_row` counts from 0.
+  [[nodiscard]] Result<Changes> ToChanges(const BatchPtr& batch, std::int64_t first_row, Caveats& caveats) const;
 
  private:
   struct Data {
-    int index = 0;  // in the file
-    TypePtr stored;
+    int index = 0;  // among the wanted columns
+    std::string name;
+    FeedType feed;
+    TypePtr stored;    // null if only the declared type can hold it
     TypePtr declared;  // null unless the configuration gives it
-    bool is_uuid = false;
+    bool is_key_or_order = false;
   };
 
   explicit FeedColumns(const Source& source) : source_(&source) {}
 
-  Status FindOp(const SchemaPtr& file_schema);
-  [[nodiscard]] Result<ArrayPtr> Convert(const ArrayPtr& values, const Data& column) const;
+  [[nodiscard]] Result<ArrayPtr> Convert(const ArrayPtr& values, const Data& column, Caveats& caveats) const;
   [[nodiscard]] Result<ArrayPtr> Deletes(const BatchPtr& batch, std::int64_t first_row) const;
 
   const Source* source_;
@@ -38,7 +43,7 @@ class FeedColumns {
   std::optional<int> op_;
   std::optional<int> delete_flag_;
   std::vector<Data> data_;
-  SchemaPtr schema_;
+  SchemaPtr wanted_;
 };
 
 }  // namespace lakehand::changes

@@ -1,8 +1,7 @@
 #include "changes/json_records.h"
 
-#include "changes/debezium.h"
-#include "changes/dms_messages.h"
 #include "changes/json_objects.h"
+#include "changes/messages.h"
 
 namespace lakehand::changes {
 namespace {
@@ -22,27 +21,18 @@ Result<std::int64_t> StartOfPart(ObjectStore& store, const ObjectInfo& file, std
   return stream.offset();
 }
 
-Status ReadObjects(JsonObjects& objects, const Source& source, const RecordSink& sink) {
-  DebeziumMessages debezium(source);
-  TableFilter dms_tables(source);
-  while (Value* object = LH_TRY(objects.Next())) {
-    Record record{.row = object};
-    bool is_change = true;
-    if (source.format == Format::kDebezium) {
-      is_change = LH_TRY(debezium.Read(*object, record));
-    } else if (source.format == Format::kDms && IsDmsMessage(*object)) {
-      is_change = LH_TRY(ReadDmsMessage(*object, dms_tables, record));
-    }
-    record.is_json = true;
-    if (is_change) LH_TRY(sink(record));
-  }
+Status ReadObjects(JsonObjects& objects, Messages messages) {
+  while (Value* object = LH_TRY(objects.Next())) LH_TRY(messages.AddJson(*object, objects.offset()));
   return {};
 }
 
 }  // namespace
 
-Status ReadJsonRecords(ObjectStore& store, const ObjectInfo& file, TextStream stream, Part part, const Source& source,
+Status ReadJsonRecords(const ChangeFile& input, TextStream stream, Part part, Caveats& caveats,
                        const RecordSink& sink) {
+  ObjectStore& store = input.store;
+  const ObjectInfo& file = input.info;
+  const Source& source = input.source;
   const auto start = part.count == 1 || stream.is_compressed() ? std::nullopt : StartOfJsonLines(stream.text());
   if (start) {
     const std::int64_t first_object = stream.offset() + static_cast<std::int64_t>(*start);
@@ -53,7 +43,7 @@ Status ReadJsonRecords(ObjectStore& store, const ObjectInfo& file, TextStream st
     return {};
   }
   JsonObjects objects(stream, source.format == Format::kDebezium ? DebeziumMessages::kSchema : "");
-  Status read = ReadObjects(objects, source, sink);
+  Status read = ReadObjects(objects, {source, caveats, sink});
   if (!read.Is(ErrorKind::kCorrupt) && !read.Is(ErrorKind::kUnsupported) && !read.Is(ErrorKind::kUsage)) return read;
   const auto line = LineAt(store, file, objects.offset());
   return line ? read.error().In(fmt::format("line {}", *line)) : read.error();

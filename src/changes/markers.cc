@@ -1,5 +1,9 @@
 #include "changes/markers.h"
 
+#include <unordered_map>
+
+#include <arrow/api.h>
+
 #include "base/text.h"
 #include "changes/names.h"
 #include "storage/path.h"
@@ -32,7 +36,9 @@ Result<bool> IsDeleteOp(std::string_view op, bool may_be_empty) {
 
 Error MissingOp(const Source& source) {
   return Fail(ErrorKind::kCorrupt, "the op column '{}' is missing", OpColumn(source))
-      .WithHint("Check source.op-column. Only a full load, named like LOAD00000001, may go without it.");
+      .WithHint(
+          "Check source.op-column and source.format. If the feed has no op at all, as when DMS writes only inserts, "
+          "set source.op-column to \"\".");
 }
 
 bool HasLoadName(std::string_view path) {
@@ -44,9 +50,53 @@ bool HasLoadName(std::string_view path) {
          name.find_first_not_of("0123456789ABCDEFabcdef", kPrefix.size()) == std::string_view::npos;
 }
 
-Error RefuseTruncate() {
-  return Fail(ErrorKind::kUnsupported, "a truncate of the source table cannot be applied")
-      .WithHint("Load the table afresh into a new bronze location, or remove this event to keep the old rows.");
+bool IsOpOptional(const Source& source, std::string_view path) {
+  return OpColumn(source).empty() || source.op_is_optional || HasLoadName(path);
+}
+
+std::optional<std::size_t> FindOp(std::span<const std::string> names, const Source& source, std::string_view path) {
+  const std::string_view op = OpColumn(source);
+  if (op.empty()) return std::nullopt;
+  if (const auto exact = std::ranges::find(names, op); exact != names.end()) return exact - names.begin();
+  if (source.op_is_optional) return std::nullopt;
+  // DMS puts the op first, so in a file that may lack it, a later column is the table's own.
+  if (source.format == Format::kDms && HasLoadName(path)) names = names.first(std::min<std::size_t>(names.size(), 1));
+  const auto found = std::ranges::find(names, FoldedName(op),
+                                       [&](const std::string& name) { return FoldedName(Renamed(name, source)); });
+  return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
+}
+
+std::vector<std::optional<std::size_t>> FindBeforeImages(std::span<const std::string> names, const Source& source) {
+  std::vector<std::optional<std::size_t>> originals(names.size());
+  const auto has_prefix = [](const std::string& name) { return name.starts_with(kBeforePrefix); };
+  if (source.format != Format::kDms || std::ranges::none_of(names, has_prefix)) return originals;
+  std::unordered_map<std::string, std::size_t> places;
+  for (std::size_t place = 0; place < names.size(); ++place) places.emplace(Lower(names[place]), place);
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    if (!has_prefix(names[place])) continue;
+    const auto original = places.find(Lower(names[place].substr(kBeforePrefix.size())));
+    if (original != places.end()) originals[place] = original->second;
+  }
+  return originals;
+}
+
+bool StoresBeforeImage(std::string_view name, const Source& source, const TypePtr& known) {
+  const std::string_view original = Renamed(name.substr(kBeforePrefix.size()), source);
+  if (HasName(source.excluded, original) || HasName(source.hashed, original)) return false;
+  return FindField(known, name) || FindDeclared(source, name) != nullptr || AsConfigured(name, source);
+}
+
+void NoteUnreadDeletes(const arrow::RecordBatch& rows, const Source& source, Caveats& caveats) {
+  if (source.format == Format::kDebezium || !OpColumn(source).empty()) return;
+  for (int index = 0; index < rows.num_columns(); ++index) {
+    const std::string& name = rows.column_name(index);
+    const bool is_of_debezium = name == "__deleted" || name == "__op";
+    if ((!is_of_debezium && !EqualsIgnoringCase(name, "op")) || FindDeclared(source, name) != nullptr) continue;
+    const auto ops = std::dynamic_pointer_cast<arrow::StringArray>(rows.column(index));
+    const auto is_delete = [](std::optional<std::string_view> op) { return op == "D" || op == "d"; };
+    const std::int64_t deletes = ops ? std::count_if(ops->begin(), ops->end(), is_delete) : 0;
+    caveats.Add(CaveatKind::kUnreadDeletes, name, is_of_debezium ? rows.num_rows() : deletes);
+  }
 }
 
 bool TableFilter::IsWanted(std::string_view database, std::string_view schema, std::string_view table) const {

@@ -1,6 +1,7 @@
 #include "changes/names.h"
 
 #include <arrow/api.h>
+#include <arrow/util/utf8.h>
 
 #include "avro/names.h"
 #include "base/text.h"
@@ -8,12 +9,12 @@
 namespace lakehand::changes {
 namespace {
 
-std::shared_ptr<arrow::ArrayData> Renamed(const std::shared_ptr<arrow::ArrayData>& values) {
+std::shared_ptr<arrow::ArrayData> WithStoredMemberNames(const std::shared_ptr<arrow::ArrayData>& values) {
   if (values->child_data.empty()) return values;
   auto renamed = values->Copy();
   arrow::FieldVector fields;
   for (auto& child : renamed->child_data) {
-    child = Renamed(child);
+    child = WithStoredMemberNames(child);
     const auto& field = values->type->field(static_cast<int>(fields.size()));
     fields.push_back(arrow::field(StoredName(field->name()), child->type, field->nullable()));
   }
@@ -28,6 +29,28 @@ std::shared_ptr<arrow::ArrayData> Renamed(const std::shared_ptr<arrow::ArrayData
 std::string StoredName(std::string_view name) { return avro::AllowedName(Trim(name)); }
 
 std::string FoldedName(std::string_view name) { return Lower(StoredName(name)); }
+
+bool HasName(std::span<const std::string> names, std::string_view name) {
+  return !names.empty() && std::ranges::contains(names, FoldedName(name), FoldedName);
+}
+
+std::string_view Renamed(std::string_view name, const Source& source, std::span<const std::string> siblings) {
+  auto found = std::ranges::find(source.renames, name, &Rename::from);
+  if (found == source.renames.end()) {
+    found = std::ranges::find_if(source.renames, [&](const Rename& rename) {
+      const bool is_exact = std::ranges::contains(siblings, rename.from);
+      return !is_exact && FoldedName(rename.from) == FoldedName(name);
+    });
+  }
+  return found == source.renames.end() ? name : found->to;
+}
+
+const DeclaredColumn* FindDeclared(const Source& source, std::string_view name) {
+  const std::string folded = FoldedName(name);
+  const auto found =
+      std::ranges::find(source.columns, folded, [](const DeclaredColumn& column) { return FoldedName(column.name); });
+  return found == source.columns.end() ? nullptr : &*found;
+}
 
 std::optional<std::string> AsConfigured(std::string_view name, const Source& source) {
   const std::string folded = FoldedName(name);
@@ -52,18 +75,29 @@ BatchPtr WithStoredNames(const BatchPtr& batch) {
   arrow::FieldVector fields;
   arrow::ArrayDataVector columns;
   for (int index = 0; index < batch->num_columns(); ++index) {
-    columns.push_back(Renamed(batch->column_data(index)));
+    columns.push_back(WithStoredMemberNames(batch->column_data(index)));
     fields.push_back(arrow::field(StoredName(batch->column_name(index)), columns.back()->type));
   }
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), batch->num_rows(), std::move(columns));
 }
 
+Error SameName(std::string_view first, std::string_view second) {
+  return Fail(ErrorKind::kUnsupported, "columns '{}' and '{}' have the same name, letter case and punctuation aside",
+              first, second)
+      .WithHint("Query engines cannot tell them apart. Give one another name under source.rename.");
+}
+
 std::string Quoted(std::string_view text) {
   constexpr std::size_t kMostBytes = 60;
-  if (text.size() <= kMostBytes) return fmt::format("'{}'", text);
-  std::size_t end = kMostBytes;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;  // within a character
-  return fmt::format("'{}...'", text.substr(0, end));
+  std::size_t end = std::min(kMostBytes, text.size());
+  const auto is_within_character = [&] { return (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80; };
+  while (end > 0 && end < text.size() && is_within_character()) --end;
+  std::string shown(text.substr(0, end));
+  arrow::util::InitializeUTF8();
+  if (!arrow::util::ValidateUTF8(shown)) {
+    std::ranges::replace_if(shown, [](unsigned char c) { return c >= 0x80; }, '?');
+  }
+  return fmt::format("'{}{}'", shown, end < text.size() ? "..." : "");
 }
 
 std::size_t MemberNumbers::LookUp(std::string_view name, std::size_t position) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,6 +22,13 @@ namespace lakehand::changes {
 std::string StoredName(std::string_view name);
 // Equal for names that mean the same column.
 std::string FoldedName(std::string_view name);
+// Whether one of `names` means this column.
+bool HasName(std::span<const std::string> names, std::string_view name);
+// What the pipeline calls a column of the feed: its name under `rename`, or else its own. A rename that spells
+// one of `siblings` exactly is that one's alone, so that two names which differ only in letter case can be told apart.
+std::string_view Renamed(std::string_view name, const Source& source, std::span<const std::string> siblings = {});
+// Null unless source.columns has this column.
+const DeclaredColumn* FindDeclared(const Source& source, std::string_view name);
 // How the pipeline spells this column, if it is a key, an order or the event time. The table's properties name it so,
 // and Spark minds the letter case.
 std::optional<std::string> AsConfigured(std::string_view name, const Source& source);
@@ -29,7 +37,10 @@ std::shared_ptr<arrow::Field> FindField(const TypePtr& type, std::string_view na
 // The same rows, with stored names at every depth.
 BatchPtr WithStoredNames(const BatchPtr& batch);
 
-// The start of a value, in quotes, for a message.
+// The refusal of two names that mean one column.
+Error SameName(std::string_view first, std::string_view second);
+
+// The start of a value, in quotes, for a message. Bytes that are not UTF-8 become question marks.
 std::string Quoted(std::string_view text);
 
 // Numbers the members of objects from 0, in the order in which their names are first seen.

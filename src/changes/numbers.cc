@@ -99,6 +99,10 @@ bool IsPlainInteger(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, IsDigit);
 }
 
+bool IsHexadecimal(std::string_view text) {
+  return text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
 bool LooksLikeCode(std::string_view text) {
   const std::string_view bare = WithoutSign(text);
   if (bare.size() > 1 && bare[0] == '0' && IsDigit(bare[1])) return true;

@@ -30,6 +30,8 @@ bool SurvivesAsDouble(std::string_view text);
 
 // Whether it has digits alone, perhaps behind a minus sign.
 bool IsPlainInteger(std::string_view text);
+// Whether it has hexadecimal digits alone, in either letter case.
+bool IsHexadecimal(std::string_view text);
 // Whether it is written as a code rather than an amount, so that a number would lose something: 007, +4930, 12E3.
 bool LooksLikeCode(std::string_view text);
 

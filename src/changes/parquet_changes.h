@@ -1,11 +1,10 @@
 #pragma once
 
-#include "changes/source.h"
+#include "changes/change_file.h"
 
 namespace lakehand::changes {
 
 // ReadChanges for a Parquet file, whose parts are runs of whole row groups.
-Status ReadParquetChanges(ObjectStore& store, const ObjectInfo& file, Part part, const Source& source,
-                          const std::function<Status(const Changes&)>& sink);
+Result<Observations> ReadParquetChanges(const ChangeFile& file, Part part, const ChangeSink& sink);
 
 }  // namespace lakehand::changes

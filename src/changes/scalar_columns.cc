@@ -9,6 +9,8 @@
 #include "changes/numbers.h"
 #include "changes/scalar_values.h"
 #include "changes/stored_types.h"
+#include "changes/text_values.h"
+#include "changes/time_values.h"
 #include "parquet/arrow_result.h"
 
 namespace lakehand::changes {
@@ -38,33 +40,52 @@ class TextColumn final : public BuiltColumn {
  public:
   TextColumn() : BuiltColumn(std::make_unique<arrow::StringBuilder>()) { arrow::util::InitializeUTF8(); }
 
+  Status AddUnchanged() override { return AsResult(As<arrow::StringBuilder>().Append(kUnchangedValue)); }
+  [[nodiscard]] bool holds_unchanged() const override { return true; }
+
  private:
   Status AddValue(const Value& value) override {
     if (value.kind == Kind::kCell && !arrow::util::ValidateUTF8(value.text)) {
       return Fail(ErrorKind::kCorrupt, "the text is not UTF-8").WithHint("Save the file as UTF-8.");
     }
+    if (value.kind == Kind::kBytes && !arrow::util::ValidateUTF8(value.text)) {
+      return Fail(ErrorKind::kCorrupt, "the bytes are not UTF-8 text")
+          .WithHint("Declare the column as binary or uuid in source.columns.");
+    }
     return AsResult(As<arrow::StringBuilder>().Append(value.text));
   }
 };
 
-// Blank text is null, and spaces around a value mean nothing.
+// Blank text is null, and spaces around a value mean nothing. `Read` may give an optional, which is empty for null.
 template <typename Builder, typename Read>
 class ParsedColumn final : public BuiltColumn {
  public:
   ParsedColumn(const TypePtr& type, Read read)
       : BuiltColumn(std::make_unique<Builder>(type, arrow::default_memory_pool())), read_(std::move(read)) {}
 
+  Status AddUnchanged() override {
+    if constexpr (kIsBinary) return AsResult(As<Builder>().Append(kUnchangedValue));
+    return AddNull();
+  }
+  [[nodiscard]] bool holds_unchanged() const override { return kIsBinary; }
+
  private:
+  static constexpr bool kIsBinary = std::is_same_v<Builder, arrow::BinaryBuilder>;
+
   Status AddValue(const Value& given) override {
     if (given.kind == Kind::kObject || given.kind == Kind::kArray) {
       return Fail(ErrorKind::kCorrupt, "{} is not a single value", Quoted(given.text));
     }
     Value value = given;
-    if (value.kind != Kind::kNumber) value.text = Trim(value.text);
-    if (value.text.empty() && !std::is_same_v<Builder, arrow::BinaryBuilder>) return AddNull();
+    if (value.kind != Kind::kNumber && !kIsBinary) value.text = Trim(value.text);
+    if (value.text.empty() && !kIsBinary) return AddNull();
     const auto parsed = read_(value);
     if (!parsed) return parsed.error();
-    return AsResult(As<Builder>().Append(*parsed));
+    if constexpr (requires { parsed->has_value(); }) {
+      return *parsed ? AsResult(As<Builder>().Append(**parsed)) : AddNull();
+    } else {
+      return AsResult(As<Builder>().Append(*parsed));
+    }
   }
 
   Read read_;
@@ -93,21 +114,26 @@ class NarrowedColumn final : public Column {
   TypePtr narrow_;
 };
 
-class DecodedColumn final : public Column {
+// Gives some values another spelling before their column reads them.
+class RespelledColumn final : public Column {
  public:
-  DecodedColumn(ColumnPtr plain, const FeedType& feed) : plain_(std::move(plain)), feed_(feed) {}
+  RespelledColumn(ColumnPtr plain, Respell respell, Typing typing)
+      : plain_(std::move(plain)), respell_(respell), typing_(std::move(typing)) {}
 
   Status AddNull() override { return plain_->AddNull(); }
+  Status AddUnchanged() override { return plain_->AddUnchanged(); }
+  [[nodiscard]] bool holds_unchanged() const override { return plain_->holds_unchanged(); }
   Result<ArrayPtr> Finish() override { return plain_->Finish(); }
 
  private:
   Status AddValue(const Value& value) override {
-    const std::string text = LH_TRY(Decode(value, feed_));
-    return plain_->Add({.kind = Kind::kNumber, .text = text});
+    const std::optional<std::string> text = LH_TRY(respell_(value, typing_));
+    return plain_->Add(text ? Value{.kind = Kind::kNumber, .text = *text} : value);
   }
 
   ColumnPtr plain_;
-  const FeedType& feed_;
+  Respell respell_;
+  Typing typing_;
 };
 
 ColumnPtr IntColumn(const Typing& typing) {
@@ -136,17 +162,12 @@ ColumnPtr FloatColumn(const Typing& typing) {
 
 ColumnPtr DecimalColumn(const Typing& typing, const arrow::DecimalType& type) {
   const auto read = [typing, precision = type.precision(),
-                     scale = type.scale()](const Value& value) -> Result<arrow::Decimal128> {
-    const __int128 unscaled = LH_TRY(ReadDecimal(value, typing, precision, scale));
-    return arrow::Decimal128(static_cast<std::int64_t>(unscaled >> 64), static_cast<std::uint64_t>(unscaled));
+                     scale = type.scale()](const Value& value) -> Result<std::optional<arrow::Decimal128>> {
+    const std::optional<__int128> unscaled = LH_TRY(ReadDecimal(value, typing, precision, scale));
+    if (!unscaled) return std::nullopt;
+    return arrow::Decimal128(static_cast<std::int64_t>(*unscaled >> 64), static_cast<std::uint64_t>(*unscaled));
   };
   return Parsed<arrow::Decimal128Builder>(arrow::decimal128(type.precision(), type.scale()), read);
-}
-
-// A date that is declared as a time stands for its midnight.
-Result<std::int64_t> ReadTimeOrDate(const Value& value, const Typing& typing) {
-  if (typing.feed == nullptr || typing.feed->type->id() != Type::DATE32) return ReadTimestamp(value, typing);
-  return typing.times->FromLocal(LH_TRY(ReadDate(value, typing)) * kMicrosPerDay);
 }
 
 Result<ColumnPtr> PlainColumn(const Typing& typing, const TypePtr& type) {
@@ -155,6 +176,9 @@ Result<ColumnPtr> PlainColumn(const Typing& typing, const TypePtr& type) {
   };
   switch (type->id()) {
     case Type::STRING:
+    case Type::FIXED_SIZE_BINARY:
+    case Type::TIME32:
+    case Type::TIME64:
       return std::make_unique<TextColumn>();
     case Type::BOOL:
       return Parsed<arrow::BooleanBuilder>(type, ReadBoolean);
@@ -171,26 +195,38 @@ Result<ColumnPtr> PlainColumn(const Typing& typing, const TypePtr& type) {
     case Type::DATE32:
       return Parsed<arrow::Date32Builder>(type, with_typing(ReadDate));
     case Type::TIMESTAMP:
-      return Parsed<arrow::TimestampBuilder>(StoredTimeType(), with_typing(ReadTimeOrDate));
+      return Parsed<arrow::TimestampBuilder>(StoredTimeType(), with_typing(ReadTimestamp));
     case Type::BINARY:
-    case Type::FIXED_SIZE_BINARY:
       return Parsed<arrow::BinaryBuilder>(arrow::binary(), with_typing(ReadBytes));
     default:
       return Fail(ErrorKind::kUnsupported, "the type {} cannot be read from text", type->ToString());
   }
 }
 
+// Null if the column reads every value as it is written.
+Respell RespellingFor(const Typing& typing, Type::type type) {
+  using Coding = FeedType::Coding;
+  if (type == Type::FIXED_SIZE_BINARY) return SpellUuid;
+  if (arrow::is_time(type)) return SpellTimeOfDay;
+  const bool is_text = type == Type::STRING;
+  if (typing.feed == nullptr) {
+    const bool takes_numbers = arrow::is_numeric(type) || arrow::is_decimal(type) ||
+                               (is_text && typing.declared && !typing.source->keeps_spellings);
+    return typing.source->format == Format::kDebezium && takes_numbers ? SpellDecimal : nullptr;
+  }
+  const Coding coding = typing.feed->coding;
+  if (coding == Coding::kDecimal || coding == Coding::kVariableDecimal) return SpellDecimal;
+  return is_text && (coding != Coding::kPlain || typing.feed->type->id() != Type::STRING) ? SpellAsText : nullptr;
+}
+
 }  // namespace
 
 Result<ColumnPtr> MakeScalarColumn(const Typing& typing) {
-  using Coding = FeedType::Coding;
   const TypePtr type = typing.Type();
   ColumnPtr column = LH_TRY(PlainColumn(typing, type));
-  const Coding coding = typing.feed == nullptr ? Coding::kPlain : typing.feed->coding;
-  const bool is_coded = coding == Coding::kDecimal || coding == Coding::kVariableDecimal ||
-                        (coding == Coding::kSinceMidnight && type->id() == Type::STRING);
-  if (!is_coded) return column;
-  return std::make_unique<DecodedColumn>(std::move(column), *typing.feed);
+  const Respell respell = RespellingFor(typing, type->id());
+  if (respell == nullptr) return column;
+  return std::make_unique<RespelledColumn>(std::move(column), respell, typing);
 }
 
 }  // namespace lakehand::changes

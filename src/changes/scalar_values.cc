@@ -1,7 +1,10 @@
 #include "changes/scalar_values.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 
+#include <arrow/type.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
 
@@ -10,13 +13,6 @@
 
 namespace lakehand::changes {
 namespace {
-
-constexpr std::int64_t kNanosPerMicro = 1000;
-constexpr int kMostScale = 1000;
-
-Error NotA(const Value& value, std::string_view what) {
-  return Fail(ErrorKind::kCorrupt, "{} is not {}", Quoted(value.text), what);
-}
 
 Error NotANumber(const Value& value, std::string_view what) {
   const auto is_number_with = [&](char mark) { return ParseNumber(WithDecimalPoint(value.text, mark).value_or("")); };
@@ -31,7 +27,8 @@ Error NotANumber(const Value& value, std::string_view what) {
 Result<std::string_view> NumberText(const Value& value, const Typing& typing, std::string& spare) {
   if (value.kind == Kind::kNumber) return value.text;
   std::string_view text = value.text;
-  if (const std::string& mark = typing.source->csv.decimal_mark; !mark.empty() && value.kind == Kind::kCell) {
+  if (const std::string& mark = typing.source->csv.decimal_mark;
+      !mark.empty() && value.kind == Kind::kCell && typing.feed == nullptr) {
     const auto plain = WithDecimalPoint(text, mark[0]);
     if (!plain) {
       return NotA(value, fmt::format("a number with the decimal mark '{}'", mark))
@@ -42,8 +39,31 @@ Result<std::string_view> NumberText(const Value& value, const Typing& typing, st
   if (typing.declared || !LooksLikeCode(text) || !ParseNumber(text)) return text;
   return Fail(ErrorKind::kCorrupt, "{} would lose its spelling in a column of numbers", Quoted(value.text))
       .WithHint(
-          "Give the column its type in source.columns: a number type accepts the value, and in a new table "
-          "`string` keeps it as it is.");
+          "Give the column its type in source.columns. A number type accepts the value. `string` keeps it as it is, "
+          "after `lakehand cdc reload` if the table has the column already.");
+}
+
+bool IsNotFinite(std::string_view text) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"nan", "infinity", "+infinity", "-infinity", "inf", "-inf", "positive_infinity", "negative_infinity"});
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return EqualsIgnoringCase(text, word); });
+}
+
+// Hexadecimal digits are Base64 too, if their number is a multiple of four. Only a long run of them is no accident.
+bool IsMeantAsHex(std::string_view text, const Typing& typing) {
+  constexpr std::size_t kNoAccident = 16;
+  if (!typing.source->bytes.empty()) return typing.source->bytes == "hex";
+  if (text.empty() || !IsHexadecimal(text)) return false;
+  if (typing.source->format == Format::kDms || text.size() % 4 != 0) return true;
+  if (text.contains("AAAA") || text.starts_with("AA")) return false;  // as Base64 spells zeros
+  if (text.size() < kNoAccident) typing.Note(CaveatKind::kGuessedBytes);
+  return text.size() >= kNoAccident;
+}
+
+}  // namespace
+
+Error NotA(const Value& value, std::string_view what) {
+  return Fail(ErrorKind::kCorrupt, "{} is not {}", Quoted(value.text), what);
 }
 
 std::optional<std::string> FromBase64(std::string_view text) {
@@ -62,9 +82,8 @@ std::optional<std::string> FromHex(std::string_view text) {
   return bytes;
 }
 
-// Kafka Connect's decimal: big-endian two's complement.
-std::optional<std::string> DecodeDecimal(std::string_view base64, int scale) {
-  const auto bytes = FromBase64(base64);
+std::optional<std::string> DecodeDecimal(const Value& value, int scale) {
+  const auto bytes = value.kind == Kind::kBytes ? std::optional(std::string(value.text)) : FromBase64(value.text);
   if (!bytes) return std::nullopt;
   const auto unscaled = arrow::Decimal256::FromBigEndian(reinterpret_cast<const std::uint8_t*>(bytes->data()),
                                                          static_cast<std::int32_t>(bytes->size()));
@@ -75,29 +94,6 @@ std::optional<std::string> DecodeDecimal(std::string_view base64, int scale) {
   text.insert(sign, std::max<std::ptrdiff_t>(scale + 1 + sign - std::ssize(text), 0), '0');
   return text.insert(text.size() - scale, ".");
 }
-
-// MySQL's TIME may be negative, or longer than a day.
-std::string TimeOfDay(std::int64_t count, std::int64_t unit_ns) {
-  const std::int64_t per_second = kMicrosPerSecond * kNanosPerMicro / unit_ns;
-  const std::int64_t seconds = std::abs(count / per_second);
-  return fmt::format("{}{:02}:{:02}:{:02}.{:0{}}", count < 0 ? "-" : "", seconds / 3600, seconds / 60 % 60,
-                     seconds % 60, std::abs(count % per_second), fmt::formatted_size("{}", per_second) - 1);
-}
-
-// Times from 1980 to 2286 have three more digits with each finer unit, so their size shows the unit.
-std::optional<std::int64_t> UnitBySize(std::int64_t count, const Source& source) {
-  constexpr std::int64_t kSeconds1980 = 315'532'800;
-  constexpr std::int64_t kSeconds2286 = 10'000'000'000;
-  if (count == 0) return 1;
-  for (std::int64_t unit_ns = 1; unit_ns <= kMicrosPerSecond * kNanosPerMicro; unit_ns *= 1000) {
-    const std::int64_t per_second = kMicrosPerSecond * kNanosPerMicro / unit_ns;
-    if (per_second == 1 && source.format == Format::kDebezium) break;  // it never counts seconds
-    if (count / per_second >= kSeconds1980 && count / per_second < kSeconds2286) return unit_ns;
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 Result<bool> ReadBoolean(const Value& value) {
   for (const std::string_view word : {"true", "t", "1", "yes", "y"}) {
@@ -112,6 +108,7 @@ Result<bool> ReadBoolean(const Value& value) {
 Result<std::int64_t> ReadLong(const Value& value, const Typing& typing) {
   std::string spare;
   if (const auto number = ParseLong(LH_TRY(NumberText(value, typing, spare)))) return *number;
+  if (const auto truth = ReadBoolean(value); truth && typing.declared && value.text.size() > 3) return *truth ? 1 : 0;
   return NotANumber(value, "a whole number that a long can hold");
 }
 
@@ -124,7 +121,11 @@ Result<double> ReadDouble(const Value& value, const Typing& typing) {
   return Fail(ErrorKind::kCorrupt, "{} would lose digits in a double", Quoted(value.text));
 }
 
-Result<__int128> ReadDecimal(const Value& value, const Typing& typing, int precision, int scale) {
+Result<std::optional<__int128>> ReadDecimal(const Value& value, const Typing& typing, int precision, int scale) {
+  if (value.text.back() > '9' && IsNotFinite(value.text)) {
+    typing.Note(CaveatKind::kNanDecimal);
+    return std::nullopt;
+  }
   const auto read = [&](std::string_view text) {
     const auto number = ParseNumber(text);
     return number ? Unscaled(*number, precision, scale) : std::nullopt;
@@ -132,7 +133,7 @@ Result<__int128> ReadDecimal(const Value& value, const Typing& typing, int preci
   std::optional<__int128> coded;
   if (value.kind == Kind::kString && typing.source->format == Format::kDebezium && typing.feed == nullptr &&
       !value.text.contains('.')) {
-    coded = read(DecodeDecimal(value.text, scale).value_or(""));
+    coded = read(DecodeDecimal(value, scale).value_or(""));
     if (coded && !read(value.text)) return *coded;
   }
   if (coded) {
@@ -144,53 +145,24 @@ Result<__int128> ReadDecimal(const Value& value, const Typing& typing, int preci
   return NotANumber(value, fmt::format("a number that decimal({}, {}) can hold", precision, scale));
 }
 
-Result<std::int32_t> ReadDate(const Value& value, const Typing& typing) {
-  constexpr std::int64_t kMostDays = 10'000'000;
-  if (value.kind != Kind::kNumber || typing.source->format != Format::kDebezium) return typing.times->Days(value.text);
-  const auto days = ParseLong(value.text);
-  if (!days || *days > kMostDays || *days < -kMostDays) return NotA(value, "a count of days since 1970");
-  return static_cast<std::int32_t>(*days);
-}
-
-Result<std::int64_t> ReadTimestamp(const Value& value, const Typing& typing) {
-  const auto count = value.kind == Kind::kNumber ? ParseLong(value.text) : std::nullopt;
-  if (!count) return typing.times->Micros(value.text);
-  const bool has_unit = typing.feed != nullptr && typing.feed->coding == FeedType::Coding::kSinceEpoch;
-  const auto unit_ns = has_unit ? typing.feed->unit_ns : UnitBySize(*count, *typing.source);
-  if (!unit_ns) {
-    return Fail(ErrorKind::kCorrupt, "the time {} does not show its unit", Quoted(value.text))
-        .WithHint("Have the feed write schemas or ISO 8601 times, or declare the column as long in source.columns.");
-  }
-  if (*unit_ns == 1) return (*count / kNanosPerMicro) - (*count % kNanosPerMicro < 0 ? 1 : 0);
-  std::int64_t micros = 0;
-  if (__builtin_mul_overflow(*count, *unit_ns / kNanosPerMicro, &micros))
-    return NotA(value, "a time that can be stored");
-  return micros;
-}
-
 Result<std::string> ReadBytes(const Value& value, const Typing& typing) {
-  if (value.text == kUnchangedValue) return std::string(kUnchangedValue);
-  const bool is_marked = value.text.starts_with("\\x");
-  const bool is_hex = is_marked || (value.kind == Kind::kCell && typing.source->format == Format::kDms);
-  auto bytes = is_hex ? FromHex(value.text.substr(is_marked ? 2 : 0)) : FromBase64(value.text);
-  if (!bytes) return NotA(value, is_hex ? "hexadecimal" : "Base64");
-  return *std::move(bytes);
-}
-
-Result<std::string> Decode(const Value& value, const FeedType& feed) {
-  std::optional<std::string> text;
-  if (feed.coding == FeedType::Coding::kSinceMidnight) {
-    if (const auto count = ParseLong(value.text)) text = TimeOfDay(*count, feed.unit_ns);
-  } else if (value.kind == Kind::kNumber) {
-    text = value.text;
-  } else if (feed.coding == FeedType::Coding::kDecimal) {
-    text = DecodeDecimal(value.text, feed.scale);
-  } else if (const auto scale = ParseLong(TextOf(MemberOf(&value, "scale")));
-             scale && *scale >= -kMostScale && *scale <= kMostScale) {
-    text = DecodeDecimal(TextOf(MemberOf(&value, "value")), static_cast<int>(*scale));
+  constexpr std::size_t kLeastMarked = 8;  // a shorter text that starts with 0x may well be Base64
+  if (value.kind == Kind::kBytes) return std::string(value.text);
+  const std::string_view text = Trim(value.text);
+  const bool is_base64 = typing.feed != nullptr && typing.feed->type->id() == arrow::Type::BINARY;
+  const bool has_0x = text.starts_with("0x") && IsHexadecimal(text.substr(2)) && typing.source->bytes != "base64" &&
+                      (text.size() >= kLeastMarked || text.size() % 4 != 0 || IsMeantAsHex(text.substr(2), typing));
+  const bool is_marked = !is_base64 && (has_0x || text.starts_with("\\x"));
+  const bool is_hex =
+      is_marked || (!is_base64 && IsMeantAsHex(text, typing)) ||
+      (value.kind == Kind::kCell && typing.source->format == Format::kDms && typing.source->bytes.empty());
+  if (auto bytes = is_hex ? FromHex(text.substr(is_marked ? 2 : 0)) : FromBase64(text)) return *std::move(bytes);
+  // A file with types has bytes for bytes, so its text may be meant as it stands.
+  if (typing.feed != nullptr && typing.source->format != Format::kDebezium && typing.source->bytes.empty()) {
+    typing.Note(CaveatKind::kGuessedBytes);
+    return std::string(value.text);
   }
-  if (!text) return NotA(value, "what its schema describes");
-  return *std::move(text);
+  return NotA(value, is_hex ? "hexadecimal" : "Base64").WithHint("Set source.bytes to base64 or hex.");
 }
 
 }  // namespace lakehand::changes

@@ -1,10 +1,12 @@
 #pragma once
 
-// Reads one value of a text file as the type of its column. The text is neither blank nor has spaces around it.
+// Reads one value as the type of its column. Except for bytes, its text is neither blank nor has spaces around it.
 // Errors quote the value.
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "changes/column.h"
 
@@ -13,12 +15,16 @@ namespace lakehand::changes {
 Result<bool> ReadBoolean(const Value& value);
 Result<std::int64_t> ReadLong(const Value& value, const Typing& typing);
 Result<double> ReadDouble(const Value& value, const Typing& typing);
-Result<__int128> ReadDecimal(const Value& value, const Typing& typing, int precision, int scale);
-Result<std::int32_t> ReadDate(const Value& value, const Typing& typing);
-Result<std::int64_t> ReadTimestamp(const Value& value, const Typing& typing);
+// Nothing for NaN and the infinities, which no decimal holds.
+Result<std::optional<__int128>> ReadDecimal(const Value& value, const Typing& typing, int precision, int scale);
 Result<std::string> ReadBytes(const Value& value, const Typing& typing);
 
-// The usual spelling of a decimal or a time of day that the feed has coded.
-Result<std::string> Decode(const Value& value, const FeedType& feed);
+// The number that Kafka Connect and Avro code as bytes: big-endian two's complement, times ten to the `scale`.
+// `value` is those bytes, or their Base64.
+std::optional<std::string> DecodeDecimal(const Value& value, int scale);
+std::optional<std::string> FromBase64(std::string_view text);
+std::optional<std::string> FromHex(std::string_view text);
+
+Error NotA(const Value& value, std::string_view what);
 
 }  // namespace lakehand::changes

@@ -15,19 +15,10 @@ using arrow::Type;
 
 constexpr int kUint64Digits = 20;
 
-Result<TypePtr> StoredTypeOf(const TypePtr& type);
-
 Result<arrow::FieldVector> StoredFields(const arrow::FieldVector& fields) {
+  LH_TRY(CheckNamesDiffer(fields));
   arrow::FieldVector stored;
-  std::map<std::string, std::string> spellings;
   for (const auto& field : fields) {
-    const auto [earlier, is_new] = spellings.emplace(FoldedName(field->name()), field->name());
-    if (!is_new) {
-      return Fail(ErrorKind::kUnsupported,
-                  "columns '{}' and '{}' have the same name, letter case and punctuation aside", earlier->second,
-                  field->name())
-          .WithHint("Query engines cannot tell them apart. Rename one at the source.");
-    }
     const TypePtr type = LH_TRY(StoredTypeOf(field->type()).In(fmt::format("column '{}'", field->name())));
     stored.push_back(arrow::field(field->name(), type));
   }
@@ -40,26 +31,6 @@ Result<TypePtr> StoredNestedType(const TypePtr& type) {
   if (type->id() == Type::LIST) return arrow::list(arrow::field("element", LH_TRY(StoredTypeOf(inner))));
   const TypePtr key = LH_TRY(StoredTypeOf(inner->field(0)->type()));
   return arrow::map(key, LH_TRY(StoredTypeOf(inner->field(1)->type())));
-}
-
-Result<TypePtr> StoredTypeOf(const TypePtr& type) {
-  const Type::type id = type->id();
-  if (id == Type::STRUCT || id == Type::LIST || id == Type::MAP) return StoredNestedType(type);
-  if (id == Type::NA || id == Type::BOOL || id == Type::DOUBLE) return type;
-  if (id == Type::UINT64) return arrow::decimal128(kUint64Digits, 0);
-  if (id == Type::INT64 || id == Type::UINT32) return arrow::int64();
-  if (arrow::is_integer(id)) return arrow::int32();
-  if (arrow::is_floating(id)) return arrow::float32();
-  if (id == Type::DATE32 || id == Type::DATE64) return arrow::date32();
-  if (id == Type::TIMESTAMP) return StoredTimeType();
-  if (arrow::is_string(id) || arrow::is_time(id)) return arrow::utf8();
-  if (arrow::is_binary(id) || id == Type::FIXED_SIZE_BINARY) return arrow::binary();
-  if (arrow::is_decimal(id)) {
-    const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
-    return StoredDecimal(decimal.precision(), decimal.scale());
-  }
-  return Fail(ErrorKind::kUnsupported, "the type {} cannot be stored", type->ToString())
-      .WithHint("Convert the column at the source.");
 }
 
 // Rounds down, so that a time stays within its own second and day.
@@ -91,13 +62,40 @@ const TypePtr& StoredTimeType() {
 Result<TypePtr> StoredDecimal(std::int64_t precision, std::int64_t scale) {
   if (precision < 1 || precision > kMostDecimalDigits || scale < 0 || scale > precision) {
     return Fail(ErrorKind::kUnsupported, "decimal({}, {}) cannot be stored", precision, scale)
-        .WithHint("A decimal has at most 38 digits, and a scale no greater than that count.");
+        .WithHint(
+            "A decimal has at most 38 digits, and a scale no greater than that count. Declare the column as "
+            "string in source.columns.");
   }
   return arrow::decimal128(static_cast<int>(precision), static_cast<int>(scale));
 }
 
-Result<SchemaPtr> StoredSchemaOf(const SchemaPtr& schema) {
-  return arrow::schema(LH_TRY(StoredFields(schema->fields())));
+Result<TypePtr> StoredTypeOf(const TypePtr& type) {
+  const Type::type id = type->id();
+  if (id == Type::STRUCT || id == Type::LIST || id == Type::MAP) return StoredNestedType(type);
+  if (id == Type::NA || id == Type::BOOL || id == Type::DOUBLE) return type;
+  if (id == Type::UINT64) return arrow::decimal128(kUint64Digits, 0);
+  if (id == Type::INT64 || id == Type::UINT32) return arrow::int64();
+  if (arrow::is_integer(id)) return arrow::int32();
+  if (arrow::is_floating(id)) return arrow::float32();
+  if (id == Type::DATE32 || id == Type::DATE64) return arrow::date32();
+  if (id == Type::TIMESTAMP) return StoredTimeType();
+  if (arrow::is_string(id) || arrow::is_time(id)) return arrow::utf8();
+  if (arrow::is_binary(id) || id == Type::FIXED_SIZE_BINARY) return arrow::binary();
+  if (arrow::is_decimal(id)) {
+    const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
+    return StoredDecimal(decimal.precision(), decimal.scale());
+  }
+  return Fail(ErrorKind::kUnsupported, "the type {} cannot be stored", type->ToString())
+      .WithHint("Declare the column as string in source.columns, or list it in source.exclude-columns.");
+}
+
+Status CheckNamesDiffer(const arrow::FieldVector& fields) {
+  std::map<std::string, std::string> spellings;
+  for (const auto& field : fields) {
+    const auto [earlier, is_new] = spellings.emplace(FoldedName(field->name()), field->name());
+    if (!is_new) return SameName(earlier->second, field->name());
+  }
+  return {};
 }
 
 Result<ArrayPtr> ToStored(const ArrayPtr& values, const TypePtr& type) {

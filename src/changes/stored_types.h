@@ -1,16 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <vector>
 
+#include "changes/names.h"
 #include "parquet/batches.h"
 
 namespace lakehand::changes {
 
 inline constexpr int kMostDecimalDigits = 38;
 
-// The stored types (changes/source.h) that hold these columns without loss, all nullable. A time of day becomes text.
-// Any other type, and two names for one column (changes/names.h), are kUnsupported.
-Result<SchemaPtr> StoredSchemaOf(const SchemaPtr& schema);
+// The stored type (changes/source.h) that holds this one without loss, all nullable. A time of day becomes text.
+// Any other type is kUnsupported.
+Result<TypePtr> StoredTypeOf(const TypePtr& type);
+// Refuses two names for one column (changes/names.h).
+Status CheckNamesDiffer(const std::vector<std::shared_ptr<arrow::Field>>& fields);
 
 // Conform, except that nanoseconds are cut to microseconds. A timestamp without a zone is taken for UTC.
 Result<ArrayPtr> ToStored(const ArrayPtr& values, const TypePtr& type);

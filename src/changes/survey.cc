@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "changes/names.h"
 #include "changes/numbers.h"
+#include "changes/scalar_values.h"
 #include "changes/stored_types.h"
+#include "changes/time_values.h"
 #include "changes/written_time.h"
 
 namespace lakehand::changes {
@@ -34,6 +36,7 @@ constexpr Forms kBlank = 1U << 11U;  // null, unless the column is text
 // These are text, except in a column that orders the changes.
 constexpr Forms kFineTime = 1U << 12U;      // with digits beyond microseconds
 constexpr Forms kQuotedNumber = 1U << 13U;  // in a JSON string
+constexpr Forms kInfinity = 1U << 14U;      // a number among numbers, a time among times, and otherwise text
 
 Forms FormOfNumber(std::string_view text) {
   if (IsPlainInteger(text)) {
@@ -48,6 +51,8 @@ Forms FormOfNumber(std::string_view text) {
 
 // Only people write dates in other ways than ISO's. In a database's feed, such a text is a text.
 Forms FormOfString(std::string_view text, const Source& source) {
+  if (InfinityOf(text) != 0) return kInfinity;
+  if (IsZeroDate(text)) return text.contains(':') ? kTime : kDate;
   const auto time = IsPlainInteger(text) ? std::nullopt : ParseWrittenTime(text, "");
   if (!time || (!time->is_iso && source.format != Format::kPlain)) return kText;
   if (time->is_cut) return kFineTime;
@@ -90,6 +95,7 @@ Forms FormOfCell(std::string_view text, const Source& source) {
     number = FormOfNumber(text);
   }
   if (number != kText) return number;
+  if (EqualsIgnoringCase(text, "infinity") || EqualsIgnoringCase(text, "-infinity")) return kInfinity;
   const bool is_odd = IsNotFinite(text) || (source.format == Format::kPlain && IsTypesetNegative(text));
   return is_odd ? kOddNumber : FormOfString(text, source);
 }
@@ -97,9 +103,12 @@ Forms FormOfCell(std::string_view text, const Source& source) {
 class Shape {
  public:
   void Add(const Value& value, const Source& source, std::size_t most_members = kMostMembers) {
+    if (source.format == Format::kDebezium && !is_plain_) NoteCoding(value);
     if ((forms_ & kText) != 0) return;
     switch (value.kind) {
       case Kind::kNull:
+      case Kind::kBytes:
+      case Kind::kUnchanged:
       case Kind::kHidden:
         break;
       case Kind::kCell:
@@ -129,12 +138,12 @@ class Shape {
 
   [[nodiscard]] TypePtr Type() const {
     if (forms_ == 0) return arrow::null();
-    if (forms_ == kBlank || forms_ == kOddNumber || forms_ == (kBlank | kOddNumber)) return arrow::utf8();
+    if (HasOnly(kOddNumber | kInfinity)) return arrow::utf8();
     if (HasOnly(kBoolean)) return arrow::boolean();
     if (HasOnly(kInteger | kLargeInteger)) return arrow::int64();
-    if (HasOnly(kInteger | kWholeReal | kReal | kOddNumber)) return arrow::float64();
-    if (HasOnly(kDate)) return arrow::date32();
-    if (HasOnly(kDate | kTime)) return StoredTimeType();
+    if (HasOnly(kInteger | kWholeReal | kReal | kOddNumber | kInfinity)) return arrow::float64();
+    if (HasOnly(kDate | kInfinity)) return arrow::date32();
+    if (HasOnly(kDate | kTime | kInfinity)) return StoredTimeType();
     if (HasOnly(kArray)) return arrow::list(arrow::field("element", element_->Type()));
     if (!HasOnly(kObject)) return arrow::utf8();
     arrow::FieldVector fields;
@@ -145,14 +154,32 @@ class Shape {
   [[nodiscard]] Result<TypePtr> RowType(const Typing& typing) const {
     arrow::FieldVector fields;
     for (const Shape& column : members_) {
-      if (!typing.OfMember(column.name_).Type()) LH_TRY(column.CheckOrderable(*typing.source));
       fields.push_back(arrow::field(column.name_, column.ColumnType(*typing.source)));
+      const Typing own = typing.OfMember(column.name_);
+      if (own.Type() || HasName(typing.source->hashed, column.name_)) continue;
+      LH_TRY(column.CheckOrderable(*typing.source));
+      const bool is_time = fields.back()->type()->id() == arrow::Type::TIMESTAMP;
+      if (column.looks_coded_ && !column.is_plain_ && !is_time) own.Note(CaveatKind::kNoSchema);
     }
     return arrow::struct_(fields);
   }
 
  private:
   [[nodiscard]] bool HasOnly(Forms allowed) const { return (forms_ & ~(allowed | kBlank)) == 0; }
+
+  // Without a schema, Debezium's decimals and bytes are Base64, and its timestamps are counts.
+  void NoteCoding(const Value& value) {
+    if (value.kind == Kind::kString && !value.text.empty()) {
+      const auto bytes = FromBase64(value.text);
+      is_plain_ = !bytes;
+      looks_coded_ |= bytes && (value.text.ends_with('=') || bytes->starts_with('\0'));
+    } else if (value.kind == Kind::kNumber) {
+      const std::size_t digits = value.text.size();
+      looks_coded_ |= (digits == 13 || digits == 16) && value.text.starts_with('1') && IsPlainInteger(value.text);
+    } else if (value.kind == Kind::kObject) {
+      looks_coded_ |= value.size == 3 && MemberOf(&value, "scale") != nullptr && MemberOf(&value, "value") != nullptr;
+    }
+  }
 
   [[nodiscard]] bool Orders(const Source& source) const {
     return std::ranges::contains(source.order_by, FoldedName(name_), FoldedName);
@@ -181,6 +208,7 @@ class Shape {
     forms_ |= kObject;
     std::size_t position = 0;
     for (const Value& member : Children(object)) {
+      if (member.kind == Kind::kHidden) continue;
       const std::size_t number = numbers_.Of(member.name, position++);
       if (number >= most_members) {
         forms_ |= kText;
@@ -194,6 +222,8 @@ class Shape {
   std::string name_;
   Forms forms_ = 0;
   bool is_typed_by_json_ = false;
+  bool looks_coded_ = false;
+  bool is_plain_ = false;  // some value shows that the column is not coded
   MemberNumbers numbers_;
   std::vector<Shape> members_;
   std::unique_ptr<Shape> element_;

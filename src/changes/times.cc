@@ -3,32 +3,28 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
+#include "changes/arrow_values.h"
 #include "changes/names.h"
 #include "changes/stored_types.h"
-#include "parquet/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {
 
 namespace chrono = std::chrono;
 
-Status AppendTexts(const arrow::StringArray& texts, const TimeReader& reader, arrow::TimestampBuilder& times) {
-  for (const std::optional<std::string_view> value : texts) {
-    const std::string_view text = Trim(value.value_or(""));
-    if (text.empty()) {
-      times.UnsafeAppendNull();
-    } else {
-      times.UnsafeAppend(LH_TRY(reader.Micros(text)));
-    }
+Result<const chrono::time_zone*> FindZone(const std::string& name) {
+  try {
+    return EqualsIgnoringCase(name, "UTC") ? nullptr : chrono::locate_zone(name);
+  } catch (const std::runtime_error&) {
+    return Fail(ErrorKind::kUsage, "'{}' is not a time zone", name).WithHint("Use a name such as Europe/Berlin.");
   }
-  return {};
 }
 
-// A date stands for its midnight in the pipeline's zone, so that its row lands in that very day.
-void AppendMidnights(const arrow::TimestampArray& days, const TimeReader& reader, arrow::TimestampBuilder& times) {
-  for (const std::optional<std::int64_t> day : days) {
-    day ? times.UnsafeAppend(reader.FromLocal(*day)) : times.UnsafeAppendNull();
-  }
+// A time that the clocks skip or repeat takes the offset from before the change, as it does in Spark.
+std::int64_t FromLocal(std::int64_t micros, const chrono::time_zone* zone) {
+  if (zone == nullptr) return micros;
+  const chrono::local_time<Duration> local{Duration(micros)};
+  return micros - Duration(zone->get_info(chrono::floor<chrono::seconds>(local)).first.offset).count();
 }
 
 }  // namespace
@@ -36,21 +32,13 @@ void AppendMidnights(const arrow::TimestampArray& days, const TimeReader& reader
 Result<TimeReader> TimeReader::For(const Source& source) {
   TimeReader reader;
   reader.date_order_ = source.csv.date_order;
-  try {
-    if (!EqualsIgnoringCase(source.timezone, "UTC")) reader.zone_ = chrono::locate_zone(source.timezone);
-  } catch (const std::runtime_error&) {
-    return Fail(ErrorKind::kUsage, "'{}' is not a time zone", source.timezone)
-        .WithHint("Use a name such as Europe/Berlin.");
-  }
+  reader.day_zone_ = LH_TRY(FindZone(source.timezone));
+  reader.text_zone_ = source.text_timezone.empty() ? reader.day_zone_ : LH_TRY(FindZone(source.text_timezone));
+  reader.doubts_its_zone_ = source.format == Format::kDms && source.text_timezone.empty() && reader.day_zone_;
   return reader;
 }
 
-// A time that the clocks skip or repeat takes the offset from before the change, as it does in Spark.
-std::int64_t TimeReader::FromLocal(std::int64_t micros) const {
-  if (zone_ == nullptr) return micros;
-  const chrono::local_time<Duration> local{Duration(micros)};
-  return micros - Duration(zone_->get_info(chrono::floor<chrono::seconds>(local)).first.offset).count();
-}
+std::int64_t TimeReader::StartOfDay(std::int32_t day) const { return FromLocal(day * kMicrosPerDay, day_zone_); }
 
 Result<WrittenTime> TimeReader::Parse(std::string_view text, std::string_view expected) const {
   const auto time = ParseWrittenTime(text, date_order_);
@@ -66,35 +54,29 @@ Result<WrittenTime> TimeReader::Parse(std::string_view text, std::string_view ex
   return Fail(ErrorKind::kCorrupt, "{} is not {}", Quoted(text), expected);
 }
 
-Result<std::int64_t> TimeReader::Micros(std::string_view text) const {
-  const WrittenTime time = LH_TRY(Parse(text, "a time such as 2025-02-12 08:30:00 or 2025-02-12T08:30:00Z"));
-  return time.offset_us ? time.local_us - *time.offset_us : FromLocal(time.local_us);
+std::int64_t TimeReader::Micros(const WrittenTime& time) const {
+  if (time.offset_us) return time.local_us - *time.offset_us;
+  return FromLocal(time.local_us, time.has_time ? text_zone_ : day_zone_);
 }
 
 Result<std::int32_t> TimeReader::Days(std::string_view text) const {
+  // ISO 8601 lets a date name its offset, and Debezium's does.
+  if (text.ends_with('Z') && !text.contains(':') && !text.contains('T')) text.remove_suffix(1);
   const WrittenTime time = LH_TRY(Parse(text, "a date such as 2025-02-12"));
   if (time.local_us % kMicrosPerDay == 0) return static_cast<std::int32_t>(time.local_us / kMicrosPerDay);
   return Fail(ErrorKind::kCorrupt, "{} has a time of day, which a date cannot hold", Quoted(text));
 }
 
-Result<ArrayPtr> AsTimes(const ArrayPtr& column, const Source& source) {
+Result<ArrayPtr> AsTimes(const ArrayPtr& column, const Source& source, std::string_view name, Caveats* caveats) {
   const arrow::Type::type type = column->type_id();
   if (type == arrow::Type::TIMESTAMP || column->null_count() == column->length()) {
     return ToStored(column, StoredTimeType());
   }
-  const TimeReader reader = LH_TRY(TimeReader::For(source));
-  arrow::TimestampBuilder times(StoredTimeType(), arrow::default_memory_pool());
-  LH_TRY(times.Reserve(column->length()));
-  if (type == arrow::Type::STRING) {
-    LH_TRY(AppendTexts(static_cast<const arrow::StringArray&>(*column), reader, times));
-  } else if (type == arrow::Type::DATE32) {
-    const ArrayPtr days = LH_TRY(Conform(column, StoredTimeType()));
-    AppendMidnights(static_cast<const arrow::TimestampArray&>(*days), reader, times);
-  } else {
-    return Fail(ErrorKind::kUnsupported, "values of type {} are not times", column->type()->ToString())
-        .WithHint("An event time is a timestamp, a date, or text such as 2025-02-12T08:30:00Z.");
+  if (type == arrow::Type::STRING || type == arrow::Type::DATE32 || arrow::is_numeric(type)) {
+    return ConvertColumn(*column, FeedTypeOf(*column->type()), StoredTimeType(), source, name, caveats);
   }
-  return AsResult(times.Finish());
+  return Fail(ErrorKind::kUnsupported, "values of type {} are not times", column->type()->ToString())
+      .WithHint("An event time is a timestamp, a date, a count since 1970, or text such as 2025-02-12T08:30:00Z.");
 }
 
 }  // namespace lakehand::changes

@@ -11,17 +11,19 @@ enum class Kind : std::uint8_t {
   kString,
   kNumber,
   kBoolean,
+  kBytes,  // of a file with types, as they are
   kObject,
   kArray,
-  kHidden,  // a member that belongs to the feed, not to the row
+  kUnchanged,  // Debezium's placeholder for a large value that an update did not change
+  kHidden,     // a member that belongs to the feed, not to the row
 };
 
-// A value of a text file, as it is written. Values lie in an array, each followed by its descendants.
+// A value of a change file, as it is written. Values lie in an array, each followed by its descendants.
 struct Value {
   Kind kind = Kind::kNull;
   std::uint32_t size = 1;  // itself and its descendants
   std::string_view name;   // within an object
-  std::string_view text;   // unescaped; for an object or array, its JSON
+  std::string_view text;   // unescaped; for an object or array, its JSON if the file is JSON
 };
 
 // The members of an object or the elements of an array, for a range-for. V is Value or const Value.

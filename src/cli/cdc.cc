@@ -1,5 +1,9 @@
 #include "report/cdc.h"
 
+#include <ranges>
+
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/pipelines.h"
@@ -11,94 +15,135 @@
 #include "jobs/cdc/snapshot.h"
 #include "jobs/cdc/status.h"
 #include "jobs/cdc/verify.h"
+#include "storage/path.h"
 
 namespace lakehand::cli {
 namespace {
 
-using Step = std::function<Status(const cdc::Context&, cdc::PipelineResult&)>;
+// One pipeline's turn in a command.
+struct Turn {
+  const cdc::Context& context;
+  const cdc::IngestOptions& ingest;
+  Time began;  // the command
+};
+
+using Step = std::function<Status(const Turn&, cdc::PipelineResult&)>;
+using FileList = std::vector<std::string> cdc::IngestOptions::*;
+
+// Gives each path of `flag` to the one pipeline whose source has it. DMS gives the files of all tables the same names.
+Status AssignFiles(Session& session, const Arguments& arguments, const std::string& flag, FileList list,
+                   const std::vector<cdc::Pipeline>& pipelines, std::vector<cdc::IngestOptions>& options) {
+  for (const std::string& given : arguments.All(flag)) {
+    std::vector<std::string> owners;
+    for (std::size_t i = 0; i < pipelines.size(); ++i) {
+      const std::string& source = pipelines[i].source_location;
+      const std::string path = RelativeTo(source, session.Resolve(given)).value_or(given);
+      if (!StaysInside(path) || path.contains("://")) continue;
+      const auto exists = Exists(session.store(), JoinPath(source, path));
+      // A file that cannot be examined may be the very one to skip.
+      if (!exists.value_or(true)) continue;
+      (options[i].*list).push_back(path);
+      owners.push_back(pipelines[i].name);
+    }
+    if (owners.empty())
+      session.env().events.Warn(fmt::format("{} {} matches no file of a pipeline's source", flag, given));
+    if (owners.size() <= 1) continue;
+    return Fail(ErrorKind::kUsage, "{} {} matches a file of several pipelines: {}", flag, given,
+                fmt::join(owners, ", "))
+        .WithHint("Give the file's whole path, or name only its pipeline.");
+  }
+  return {};
+}
 
 // One pipeline's failure does not stop the others, but a mistake in any one's settings stops them all at the start.
 Result<Report> ForEachPipeline(Session& session, const Arguments& arguments, const Step& step) {
+  const Time began = session.env().clock.Now();
   const auto names = LH_TRY(SelectPipelines(session.config(), arguments.All("PIPELINE"), arguments.All("--exclude"),
                                             arguments.Has("--allow-empty")));
   Catalogs catalogs(session);
   std::vector<cdc::Pipeline> pipelines;
   for (const std::string& name : names) pipelines.push_back(LH_TRY(ReadPipeline(catalogs, name)));
+  std::vector<cdc::IngestOptions> options(pipelines.size(), {.roll_back = arguments.Find("--roll-back")});
+  LH_TRY(AssignFiles(session, arguments, "--skip-file", &cdc::IngestOptions::skip_files, pipelines, options));
+  LH_TRY(AssignFiles(session, arguments, "--unskip-file", &cdc::IngestOptions::unskip_files, pipelines, options));
   std::vector<cdc::PipelineResult> results;
-  for (const cdc::Pipeline& pipeline : pipelines) {
+  for (const auto& [pipeline, ingest] : std::views::zip(pipelines, options)) {
     cdc::PipelineResult& result = results.emplace_back(pipeline.name);
     const auto store = LH_TRY(OpenPipelineStore(session, pipeline));
-    const Status done = step({session.job(), *store, pipeline}, result);
+    const cdc::Context context{session.job(), *store, pipeline};
+    const Status done = step({context, ingest, began}, result);
     if (!done) result.error = done.error().In(pipeline.name);
     if (done.Is(ErrorKind::kInterrupted)) break;
   }
-  return DescribePipelines(results, session.job().dry_run, session.style());
+  return DescribePipelines(results, {session.job().dry_run, arguments.Has("--verbose"), session.style()});
 }
 
-Result<Date> DayArgument(const cdc::Context& context, const Arguments& arguments) {
+Result<cdc::SnapshotOptions> DayArguments(const Turn& turn, const Arguments& arguments) {
+  cdc::Calendar calendar = LH_TRY(cdc::Calendar::In(turn.context.pipeline.source.timezone));
   std::optional<Date> date;
   if (const auto text = arguments.Find("--date"); text && text->contains(':')) {
-    const Time time = LH_TRY(ParseTime(*text).In("--date"));
-    date = LH_TRY(cdc::Calendar::In(context.pipeline.source.timezone)).DayOf(time);
+    date = calendar.DayOf(LH_TRY(ParseTime(*text).In("--date")));
   } else if (text) {
     date = LH_TRY(ParseDate(*text).In("--date"));
   }
-  return cdc::DayToWorkOn(context, date);
-}
-
-cdc::IngestOptions IngestArguments(const Session& session, const Arguments& arguments) {
-  cdc::IngestOptions options{.roll_back = arguments.Find("--roll-back")};
-  for (const std::string& path : arguments.All("--skip-file")) {
-    options.skip_files.push_back(path);
-    options.skip_files.push_back(session.Resolve(path));
-  }
-  return options;
+  const Date today = calendar.DayOf(turn.began);
+  const Date day = LH_TRY(cdc::DayToWorkOn(turn.context.pipeline, date, today));
+  return cdc::SnapshotOptions{.day = day, .today = today, .rebuild = arguments.Has("--rebuild")};
 }
 
 Result<Report> RunIngest(Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    result.ingest = LH_TRY(cdc::Ingest(context, IngestArguments(session, arguments)));
+  return ForEachPipeline(session, arguments, [](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    result.ingest = LH_TRY(cdc::Ingest(turn.context, turn.ingest));
+    return {};
+  });
+}
+
+Result<Report> RunReload(Session& session, const Arguments& arguments) {
+  return ForEachPipeline(session, arguments, [&](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    cdc::IngestOptions options = turn.ingest;
+    options.reload = true;
+    options.allow_missing = arguments.Has("--allow-missing");
+    result.ingest = LH_TRY(cdc::Ingest(turn.context, options));
     return {};
   });
 }
 
 Result<Report> RunSnapshot(Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    const Date day = LH_TRY(DayArgument(context, arguments));
-    result.days = LH_TRY(cdc::Snapshot(context, {.day = day, .rebuild = arguments.Has("--rebuild")}));
+  return ForEachPipeline(session, arguments, [&](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    result.days = LH_TRY(cdc::Snapshot(turn.context, LH_TRY(DayArguments(turn, arguments))));
     return {};
   });
 }
 
 Result<Report> RunRetain(Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    const Date day = LH_TRY(DayArgument(context, arguments));
-    result.retain = LH_TRY(cdc::Retain(context, day));
+  return ForEachPipeline(session, arguments, [&](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    result.retain = LH_TRY(cdc::Retain(turn.context, LH_TRY(DayArguments(turn, arguments)).day));
     return {};
   });
 }
 
 Result<Report> RunAll(Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    const Date day = LH_TRY(DayArgument(context, arguments));
-    result.ingest = LH_TRY(cdc::Ingest(context, IngestArguments(session, arguments)));
-    if (!context.pipeline.silver) return {};
-    result.days = LH_TRY(cdc::Snapshot(context, {.day = day, .rebuild = arguments.Has("--rebuild"), .catch_up = true}));
-    result.retain = LH_TRY(cdc::Retain(context, day));
+  return ForEachPipeline(session, arguments, [&](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    cdc::SnapshotOptions days = LH_TRY(DayArguments(turn, arguments));
+    days.catch_up = true;
+    result.ingest = LH_TRY(cdc::Ingest(turn.context, turn.ingest));
+    if (!turn.context.pipeline.silver) return {};
+    result.days = LH_TRY(cdc::Snapshot(turn.context, days));
+    result.retain = LH_TRY(cdc::Retain(turn.context, days.day));
     return {};
   });
 }
 
 Result<Report> RunStatus(Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    result.status = LH_TRY(cdc::ReadStatus(context));
+  return ForEachPipeline(session, arguments, [](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    result.status = LH_TRY(cdc::ReadStatus(turn.context));
     return {};
   });
 }
 
 Result<Report> RunVerify(Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    result.verify = LH_TRY(cdc::Verify(context));
+  return ForEachPipeline(session, arguments, [](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    result.verify = LH_TRY(cdc::Verify(turn.context));
     return {};
   });
 }
@@ -111,8 +156,8 @@ Result<Report> RunAdopt(Session& session, const Arguments& arguments) {
   } else if (!EqualsIgnoringCase(before, "none")) {
     options.applied_before = LH_TRY(ParseTime(before).In("--applied-before"));
   }
-  return ForEachPipeline(session, arguments, [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
-    result.adopt = LH_TRY(cdc::Adopt(context, options));
+  return ForEachPipeline(session, arguments, [&](const Turn& turn, cdc::PipelineResult& result) -> Status {
+    result.adopt = LH_TRY(cdc::Adopt(turn.context, options));
     return {};
   });
 }
@@ -128,7 +173,8 @@ std::vector<Parameter> WithPipelines(std::vector<Parameter> own) {
 
 std::vector<Command> CdcCommands() {
   const Parameter skip_file{"--skip-file", Arity::kAny, "PATH",
-                            "Record this change file as skipped, without reading it"};
+                            "Leave out this change file, without reading it; all its rows are lost"};
+  const Parameter unskip_file{"--unskip-file", Arity::kAny, "PATH", "Apply this skipped file after all"};
   const Parameter roll_back{"--roll-back", Arity::kOptional, "INSTANT",
                             "First remove this pending instant, whose writer is dead"};
   const Parameter date{"--date", Arity::kOptional, "YYYY-MM-DD",
@@ -140,8 +186,19 @@ std::vector<Command> CdcCommands() {
        .details = "Each file is applied once, and all waiting files go into one commit.",
        .examples = {"lakehand cdc ingest orders", "lakehand cdc ingest orders --skip-file 20250212-014303888.csv"},
        .writes = true,
-       .parameters = WithPipelines({skip_file, roll_back}),
+       .parameters = WithPipelines({skip_file, unskip_file, roll_back}),
        .run = RunIngest},
+      {.name = "cdc reload",
+       .summary = "Make the bronze table again from its change files, in place",
+       .details = "It reads the files from the last full load on, under the present settings, and replaces every row "
+                  "in one commit.",
+       .examples = {"lakehand cdc reload orders"},
+       .writes = true,
+       .parameters =
+           WithPipelines({{"--allow-missing", Arity::kFlag, "", "Go on if change files are gone; their rows are lost"},
+                          skip_file,
+                          unskip_file}),
+       .run = RunReload},
       {.name = "cdc snapshot",
        .summary = "Write every live row into one day of the silver table",
        .details = "Today is bronze as it stands. A past day is rebuilt from the change files, as of its first moment.",
@@ -160,10 +217,11 @@ std::vector<Command> CdcCommands() {
        .summary = "Ingest, write today's snapshot and any missed days, then retain",
        .examples = {"lakehand cdc run '*'"},
        .writes = true,
-       .parameters = WithPipelines({date, rebuild, skip_file, roll_back}),
+       .parameters = WithPipelines({date, rebuild, skip_file, unskip_file, roll_back}),
        .run = RunAll},
       {.name = "cdc status",
-       .summary = "Show waiting files, lag, silver days, and which file went into which commit",
+       .summary = "Show each pipeline's waiting files and lag, and the file that blocks it",
+       .details = "With --verbose it also shows the tables, and which file went into which commit.",
        .examples = {"lakehand cdc status orders"},
        .parameters = WithPipelines({}),
        .run = RunStatus},

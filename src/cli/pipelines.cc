@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "catalog/partition_catalog.h"
+#include "changes/names.h"
 #include "cli/table_arguments.h"
 #include "jobs/cdc/calendar.h"
 #include "storage/confined_store.h"
@@ -15,8 +16,14 @@
 namespace lakehand::cli {
 namespace {
 
+Result<std::string> ReadTimeZone(const Setting& setting) {
+  std::string name = LH_TRY(setting.Text("UTC"));
+  if (const auto calendar = cdc::Calendar::In(name); !calendar) return setting.Invalid(calendar.error().message);
+  return name;
+}
+
 Result<changes::CsvOptions> ReadCsv(const Setting& csv) {
-  LH_TRY(csv.AllowOnly({"header", "delimiter", "null-text", "date-order", "decimal-mark"}));
+  LH_TRY(csv.AllowOnly({"header", "delimiter", "null-text", "date-order", "decimal-mark", "quote"}));
   changes::CsvOptions options;
   if (csv["header"].present()) options.header = LH_TRY(csv["header"].Boolean()) ? "true" : "false";
   options.delimiter = LH_TRY(csv["delimiter"].Text(""));
@@ -25,19 +32,33 @@ Result<changes::CsvOptions> ReadCsv(const Setting& csv) {
   if (csv["null-text"].present()) options.null_texts = LH_TRY(csv["null-text"].Texts());
   if (csv["date-order"].present()) options.date_order = LH_TRY(csv["date-order"].OneOf({"dmy", "mdy"}));
   if (csv["decimal-mark"].present()) options.decimal_mark = LH_TRY(csv["decimal-mark"].OneOf({".", ","}));
+  options.has_quotes = LH_TRY(csv["quote"].OneOf({"\"", "none"})) != "none";
   return options;
 }
 
 Status ReadSource(const Setting& source, cdc::Pipeline& pipeline) {
-  LH_TRY(source.AllowOnly({"location", "format", "op-column", "table", "columns", "csv", "on-bad-file", "on-reload"}));
+  LH_TRY(source.AllowOnly({"location", "format", "op-column", "table", "columns", "csv", "on-bad-file", "on-reload",
+                           "on-truncate", "timezone", "bytes", "placeholder", "rename", "exclude-columns",
+                           "hash-columns", "hash-key"}));
   pipeline.source_location = LH_TRY(source["location"].Location());
   const std::string format = LH_TRY(source["format"].OneOf({"plain", "dms", "debezium"}));
   if (format != "plain") pipeline.source.format = format == "dms" ? changes::Format::kDms : changes::Format::kDebezium;
   pipeline.source.op_column = LH_TRY(source["op-column"].Text(format == "dms" ? "Op" : ""));
+  pipeline.source.op_is_optional = format == "dms" && pipeline.source.op_column.empty();
   pipeline.source.table = LH_TRY(source["table"].Text(""));
   pipeline.source.csv = LH_TRY(ReadCsv(source["csv"]));
   pipeline.skip_bad_files = LH_TRY(source["on-bad-file"].OneOf({"stop", "skip"})) == "skip";
-  pipeline.replace_on_reload = LH_TRY(source["on-reload"].OneOf({"stop", "replace"})) == "replace";
+  if (source["on-reload"].present()) {
+    const bool stops = LH_TRY(source["on-reload"].OneOf({"stop", "replace"})) == "stop";
+    pipeline.on_reload = stops ? cdc::OnReload::kStop : cdc::OnReload::kReplace;
+  }
+  if (const std::string choice = LH_TRY(source["on-truncate"].OneOf({"stop", "apply", "ignore"})); choice != "stop") {
+    pipeline.on_truncate = choice == "apply" ? cdc::OnTruncate::kApply : cdc::OnTruncate::kIgnore;
+  }
+  if (source["timezone"].present()) pipeline.source.text_timezone = LH_TRY(ReadTimeZone(source["timezone"]));
+  if (source["bytes"].present()) pipeline.source.bytes = LH_TRY(source["bytes"].OneOf({"base64", "hex"}));
+  pipeline.source.placeholder = LH_TRY(source["placeholder"].Text(pipeline.source.placeholder));
+  if (pipeline.source.placeholder.empty()) return source["placeholder"].Invalid("must not be empty");
   const auto columns = LH_TRY(source["columns"].Items());
   for (const Setting& column : columns) {
     LH_TRY(column.AllowOnly({"name", "type"}));
@@ -66,9 +87,59 @@ Status ReadOrder(const Setting& entry, cdc::Pipeline& pipeline) {
   source.order_by = {source.format == changes::Format::kDebezium ? std::string(changes::kSourcePosition)
                                                                  : source.event_time};
   if (entry["order-by"].present()) source.order_by = LH_TRY(ReadColumnNames(entry["order-by"]));
-  source.timezone = LH_TRY(entry["timezone"].Text("UTC"));
-  const auto calendar = cdc::Calendar::In(source.timezone);
-  return calendar ? Status() : entry["timezone"].Invalid(calendar.error().message);
+  source.timezone = LH_TRY(ReadTimeZone(entry["timezone"]));
+  return {};
+}
+
+// An empty list is allowed, so that a pipeline can undo what pipeline-defaults says.
+Result<std::vector<std::string>> ReadColumnList(const Setting& setting) {
+  if (LH_TRY(setting.Items()).empty()) return std::vector<std::string>();
+  return ReadColumnNames(setting);
+}
+
+Status ReadRenames(const Setting& renames, changes::Source& source) {
+  const std::vector<std::string> names = LH_TRY(renames.Keys());
+  for (const std::string& from : names) {
+    std::string to = LH_TRY(renames[from].Text());
+    if (Trim(to).empty()) return renames[from].Invalid("must be the name to store the column under");
+    source.renames.push_back({from, std::move(to)});
+  }
+  return {};
+}
+
+// A secret column that is named as the feed names it would be stored as it is.
+Status CheckStoredNames(const Setting& setting, const std::vector<std::string>& names, const changes::Source& source) {
+  for (const std::string& name : names) {
+    const auto is_target = [&](const changes::Rename& rename) { return changes::HasName({&rename.to, 1}, name); };
+    const std::string_view stored = changes::Renamed(name, source);
+    if (stored == name || std::ranges::any_of(source.renames, is_target)) continue;
+    return setting.Invalid(fmt::format("'{}' is renamed, so call it '{}' here", name, stored));
+  }
+  return {};
+}
+
+Status ReadColumnRules(const Setting& settings, changes::Source& source) {
+  LH_TRY(ReadRenames(settings["rename"], source));
+  source.excluded = LH_TRY(ReadColumnList(settings["exclude-columns"]));
+  source.hashed = LH_TRY(ReadColumnList(settings["hash-columns"]));
+  LH_TRY(CheckStoredNames(settings["exclude-columns"], source.excluded, source));
+  LH_TRY(CheckStoredNames(settings["hash-columns"], source.hashed, source));
+  for (const std::string& name : source.excluded) {
+    if (!changes::AsConfigured(name, source)) continue;
+    return settings["exclude-columns"].Invalid(
+        fmt::format("'{}' is the key, the order or the event time, and cannot be excluded", name));
+  }
+  for (const std::string& name : source.hashed) {
+    if (!changes::HasName(source.order_by, name) && !changes::HasName({&source.event_time, 1}, name)) continue;
+    return settings["hash-columns"].Invalid(
+        fmt::format("'{}' is the order or the event time, and cannot be hashed", name));
+  }
+  if (source.hashed.empty()) return {};
+  source.hash_key = LH_TRY(settings["hash-key"].Text(""));
+  if (!source.hash_key.empty()) return {};
+  return settings["hash-key"]
+      .Invalid("hash-columns needs a secret key")
+      .WithHint("Write it as ${PII_KEY}, and set that variable.");
 }
 
 Result<std::optional<TableRef>> ReadEntryName(Catalogs& catalogs, const Setting& setting) {
@@ -163,6 +234,7 @@ Result<cdc::Pipeline> ReadPipeline(Catalogs& catalogs, const std::string& name) 
   cdc::Pipeline pipeline{.name = name};
   LH_TRY(ReadSource(entry["source"], pipeline));
   LH_TRY(ReadOrder(entry, pipeline));
+  LH_TRY(ReadColumnRules(entry["source"], pipeline.source));
   const std::string codec = LH_TRY(entry["compression"].OneOf({"snappy", "zstd", "gzip"}));
   if (codec != "snappy") pipeline.codec = codec == "zstd" ? pq::Codec::kZstd : pq::Codec::kGzip;
   pipeline.delta_encodings = LH_TRY(entry["encodings"].OneOf({"delta", "plain"})) == "delta";

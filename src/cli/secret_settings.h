@@ -12,7 +12,7 @@ namespace lakehand::cli {
 // The keys that take a secret, with or without the sections above them. Add a new one to tests/cli/test_secrets.py too.
 inline constexpr auto kSecretKeys =
     std::to_array<std::string_view>({"*secret", "*secret-access-key", "*token", "*credential", "*password",
-                                     "*passphrase", "*external-id", "*webhook", "header.*"});
+                                     "*passphrase", "*external-id", "*webhook", "*hash-key", "header.*"});
 
 // Keeps the value out of all errors, if its key takes a secret.
 inline void RememberIfSecret(std::string_view key, std::string_view value) {

@@ -36,6 +36,48 @@ bool Fits(const TypePtr& incoming, const TypePtr& column) {
          (incoming->id() == Type::INT32 && column->id() == Type::DOUBLE);
 }
 
+// Null unless both are decimals, and one with at most 38 digits holds them.
+TypePtr CommonDecimal(const TypePtr& a, const TypePtr& b) {
+  const auto* x = dynamic_cast<const arrow::DecimalType*>(a.get());
+  const auto* y = dynamic_cast<const arrow::DecimalType*>(b.get());
+  if (x == nullptr || y == nullptr) return nullptr;
+  const int scale = std::max(x->scale(), y->scale());
+  const int precision = scale + std::max(x->precision() - x->scale(), y->precision() - y->scale());
+  return precision <= arrow::Decimal128Type::kMaxPrecision ? arrow::decimal128(precision, scale) : nullptr;
+}
+
+// The member of a struct that has the name of `field`. That is most often the one at the same `place`.
+TypePtr SameMember(const arrow::DataType& of, const arrow::Field& field, int place) {
+  if (place < of.num_fields() && of.field(place)->name() == field.name()) return of.field(place)->type();
+  const auto same = std::ranges::find_if(
+      of.fields(), [&](const auto& member) { return EqualsIgnoringCase(member->name(), field.name()); });
+  return same == of.fields().end() ? nullptr : (*same)->type();
+}
+
+bool ReadsAs(const TypePtr& stored, const TypePtr& wanted) {
+  if (stored->id() != wanted->id() || !arrow::is_nested(stored->id())) {
+    return stored->Equals(wanted) || Widens(stored, wanted);
+  }
+  if (stored->id() != Type::STRUCT) return ReadsAs(ElementOf(stored), ElementOf(wanted));
+  for (int place = 0; place < stored->num_fields(); ++place) {
+    const TypePtr same = SameMember(*wanted, *stored->field(place), place);
+    if (same && !ReadsAs(stored->field(place)->type(), same)) return false;
+  }
+  return true;
+}
+
+TypePtr WithStandIn(const TypePtr& type, const TypePtr& stand_in) {
+  if (type->id() == Type::NA) return stand_in;
+  if (type->id() != stand_in->id() || !arrow::is_nested(type->id())) return type;
+  if (type->id() != Type::STRUCT) return WithElement(type, WithStandIn(ElementOf(type), ElementOf(stand_in)));
+  arrow::FieldVector fields = type->fields();
+  for (int place = 0; auto& field : fields) {
+    if (const TypePtr same = SameMember(*stand_in, *field, place++))
+      field = field->WithType(WithStandIn(field->type(), same));
+  }
+  return arrow::struct_(fields);
+}
+
 Result<TypePtr> EvolveType(const TypePtr& stored, const TypePtr& incoming, const std::string& column);
 
 Result<arrow::FieldVector> EvolveFields(arrow::FieldVector fields, const arrow::FieldVector& incoming,
@@ -55,6 +97,7 @@ Result<arrow::FieldVector> EvolveFields(arrow::FieldVector fields, const arrow::
 Result<TypePtr> EvolveType(const TypePtr& stored, const TypePtr& incoming, const std::string& column) {
   if (Fits(incoming, stored)) return stored;
   if (Widens(stored, incoming)) return incoming;
+  if (const TypePtr decimal = CommonDecimal(stored, incoming)) return decimal;
   if (stored->id() == Type::STRUCT && incoming->id() == Type::STRUCT) {
     return arrow::struct_(LH_TRY(EvolveFields(stored->fields(), incoming->fields(), column + ".")));
   }
@@ -64,8 +107,8 @@ Result<TypePtr> EvolveType(const TypePtr& stored, const TypePtr& incoming, const
   return Fail(ErrorKind::kUnsupported, "column '{}' would change from {} to {}", column, HiveType(*stored),
               HiveType(*incoming))
       .WithHint(
-          "A column can only widen from int to bigint, or from float to double. `source.columns` can cast the "
-          "feed to the table's type, or choose the type of a new table.");
+          "Declare a type that holds the old values and the new ones in source.columns, such as string. If that is "
+          "not the table's type, then run `lakehand cdc reload`.");
 }
 
 // Null if nothing of the type is known.
@@ -87,6 +130,14 @@ TypePtr Typed(const TypePtr& type) {
 
 Result<SchemaPtr> Evolve(const SchemaPtr& table, const SchemaPtr& incoming) {
   return arrow::schema(LH_TRY(EvolveFields(table ? table->fields() : arrow::FieldVector(), incoming->fields(), "")));
+}
+
+bool NeedsRewriting(const SchemaPtr& stored, const SchemaPtr& wanted) {
+  return stored && !ReadsAs(arrow::struct_(stored->fields()), arrow::struct_(wanted->fields()));
+}
+
+SchemaPtr WithStandIns(const SchemaPtr& schema, const SchemaPtr& stand_ins) {
+  return arrow::schema(WithStandIn(arrow::struct_(schema->fields()), arrow::struct_(stand_ins->fields()))->fields());
 }
 
 SchemaPtr WithoutUntyped(const SchemaPtr& schema) {

@@ -2,6 +2,7 @@
 
 #include <arrow/api.h>
 
+#include "base/text.h"
 #include "base/time.h"
 #include "hudi/schema.h"
 #include "parquet/arrow_result.h"
@@ -16,11 +17,11 @@ constexpr std::string_view kEmptyPart = "__empty__";
 
 bool CanBeKey(Type::type type) {
   return std::ranges::contains(std::array{Type::NA, Type::STRING, Type::INT32, Type::INT64, Type::TIMESTAMP,
-                                          Type::DATE32, Type::DECIMAL128, Type::BOOL},
+                                          Type::DATE32, Type::DECIMAL128, Type::BOOL, Type::BINARY},
                                type);
 }
 
-// As Java prints the value.
+// As Java prints the value. Java has no text for bytes, so they are hexadecimal, which only lakehand can match.
 void AppendText(const arrow::Array& column, std::int64_t row, std::string& key) {
   const auto append_integer = [&](std::int64_t value) {
     const fmt::format_int digits(value);
@@ -29,6 +30,9 @@ void AppendText(const arrow::Array& column, std::int64_t row, std::string& key) 
   switch (column.type_id()) {
     case Type::STRING:
       key += static_cast<const arrow::StringArray&>(column).GetView(row);
+      break;
+    case Type::BINARY:
+      key += Hex(static_cast<const arrow::BinaryArray&>(column).GetView(row));
       break;
     case Type::INT32:
       append_integer(column.data()->GetValues<std::int32_t>(1)[row]);
@@ -53,7 +57,8 @@ Status CheckUnambiguous(const KeyFormat& format, std::size_t field, std::string_
                            text.contains(fmt::format(",{}:", format.fields[field + 1]));
   if (!holds_label && text != kNullPart && text != kEmptyPart) return {};
   return Fail(ErrorKind::kUnsupported, "Hudi cannot tell the value '{}' of key column '{}' from another key", text,
-              format.fields[field]);
+              format.fields[field])
+      .WithHint("Key the pipeline by other columns, or list this one in source.hash-columns.");
 }
 
 // Leaves `key` empty if no part has a value.

@@ -1,9 +1,13 @@
 #include "merge/order.h"
 
 #include <bit>
+#include <cmath>
+#include <limits>
 
 #include <arrow/api.h>
 
+#include "changes/numbers.h"
+#include "changes/written_time.h"
 #include "parquet/arrow_result.h"
 
 namespace lakehand::merge {
@@ -13,6 +17,7 @@ using arrow::Type;
 
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 constexpr char kValue = '\2';
+constexpr std::string_view kEndOfBytes{"\0\0", 2};
 
 void AppendUnsigned(std::uint64_t value, std::string& order) {
   const auto bytes = std::bit_cast<std::array<char, 8>>(std::byteswap(value));
@@ -34,7 +39,7 @@ void AppendBytes(std::string_view bytes, std::string& order) {
     order += byte;
     if (byte == '\0') order += '\xFF';
   }
-  order.append(2, '\0');
+  order += kEndOfBytes;
 }
 
 // Whole part and fraction apart, so that the column's scale does not matter.
@@ -82,7 +87,69 @@ Status AppendValue(const arrow::Array& column, std::int64_t row, std::string& or
   }
 }
 
+bool HasValue(const arrow::Array& column, std::int64_t row) {
+  if (column.IsNull(row)) return false;
+  if (column.type_id() == Type::DOUBLE) return !std::isnan(column.data()->GetValues<double>(1)[row]);
+  return column.type_id() != Type::FLOAT || !std::isnan(column.data()->GetValues<float>(1)[row]);
+}
+
+// Takes a column's mark and value from the front of `order`.
+std::string_view TakeColumn(std::string_view& order, const OrderColumn& column) {
+  std::size_t size = 1;
+  if (order.starts_with(kValue)) {
+    size = column.size_bytes > 0 ? 1 + column.size_bytes : std::min(order.find(kEndOfBytes), order.size()) + 2;
+  }
+  const std::string_view taken = order.substr(0, size);
+  order.remove_prefix(taken.size());
+  return taken;
+}
+
+std::weak_ordering CompareNumbers(const changes::Number& a, const changes::Number& b) {
+  const auto sign = [](const changes::Number& n) { return n.digits.empty() ? 0 : n.is_negative ? -1 : 1; };
+  const auto size = [](const changes::Number& n) { return std::tuple(std::ssize(n.digits) + n.exponent, n.digits); };
+  if (sign(a) != sign(b)) return sign(a) <=> sign(b);
+  return a.is_negative ? size(b) <=> size(a) : size(a) <=> size(b);
+}
+
+std::weak_ordering CompareTexts(std::string_view a, std::string_view b) {
+  // With an exponent, a number could as well be hexadecimal.
+  const auto number = [](std::string_view text) {
+    return text.find_first_of("eE") == std::string_view::npos ? changes::ParseNumber(text) : std::nullopt;
+  };
+  if (const auto x = number(a), y = number(b); x && y) return CompareNumbers(*x, *y);
+  const auto x = changes::ParseWrittenTime(a, "");
+  const auto y = changes::ParseWrittenTime(b, "");
+  if (!x || !y || x->is_ambiguous || y->is_ambiguous) return a <=> b;
+  const std::weak_ordering by_time = x->local_us - x->offset_us.value_or(0) <=> y->local_us - y->offset_us.value_or(0);
+  if (by_time != 0 || x->is_cut != y->is_cut) return by_time != 0 ? by_time : x->is_cut <=> y->is_cut;
+  return x->is_cut ? a <=> b : by_time;
+}
+
 }  // namespace
+
+OrderColumn OrderColumn::Of(const arrow::DataType& type) {
+  if (arrow::is_binary_like(type.id())) return {};
+  return {type.id() == Type::BOOL ? 1 : type.id() == Type::DECIMAL128 ? 32 : 8};
+}
+
+bool StartsWithNan(std::string_view order) {
+  std::string infinity(1, kValue);
+  AppendReal(std::numeric_limits<double>::infinity(), infinity);
+  return order.substr(0, infinity.size()) > infinity;
+}
+
+std::weak_ordering CompareOrders(std::string_view a, std::string_view b, std::span<const OrderColumn> columns) {
+  if (columns.empty()) return a <=> b;
+  for (const OrderColumn& column : columns) {
+    const std::string_view x = TakeColumn(a, column);
+    const std::string_view y = TakeColumn(b, column);
+    const bool are_texts = column.may_spell_values && x.size() >= 3 && y.size() >= 3 && x != y;
+    const auto text = [](std::string_view taken) { return taken.substr(1, taken.size() - 3); };
+    const std::weak_ordering order = are_texts ? CompareTexts(text(x), text(y)) : x <=> y;
+    if (order != 0) return order;
+  }
+  return a <=> b;
+}
 
 Result<ArrayPtr> EncodeOrders(const std::vector<ArrayPtr>& columns) {
   const arrow::Array& first = *columns.front();
@@ -92,7 +159,7 @@ Result<ArrayPtr> EncodeOrders(const std::vector<ArrayPtr>& columns) {
   for (std::int64_t row = 0; row < first.length(); ++row) {
     order.clear();
     for (const ArrayPtr& column : columns) {
-      const bool has_value = column->IsValid(row);
+      const bool has_value = HasValue(*column, row);
       order += has_value ? kValue : kNoOrder.front();
       if (has_value) LH_TRY(AppendValue(*column, row, order));
       if (!has_value && order.size() == 1) break;

@@ -88,8 +88,12 @@ Status Load(Reader::Impl& impl) {
 // Decodes some columns of one row group. It throws, as libparquet does.
 class Cursor {
  public:
-  Cursor(const Reader::Impl& file, int row_group, SchemaPtr wanted)
-      : file_(file), row_group_(row_group), wanted_(std::move(wanted)), rows_left_(file.row_groups[row_group].rows) {
+  Cursor(const Reader::Impl& file, int row_group, SchemaPtr wanted, parquet::ArrowReaderProperties properties)
+      : file_(file),
+        row_group_(row_group),
+        wanted_(std::move(wanted)),
+        properties_(std::move(properties)),
+        rows_left_(file.row_groups[row_group].rows) {
     for (const auto& field : wanted_->fields()) {
       if (const auto index = FindColumn(file.schema, field->name())) {
         std::ranges::copy(file.columns[*index].leaves, std::back_inserter(leaves_));
@@ -118,7 +122,7 @@ class Cursor {
     for (const int leaf : leaves_) ranges.push_back(RangeOf(*group->ColumnChunk(leaf)));
     reads_.emplace(file_.file, std::move(ranges), PlannedReads::Order::kSideBySide);
     auto pages = parquet::ParquetFileReader::Open(AsArrowFile(*reads_), PageReading(), file_.metadata);
-    decoder_ = LH_TRY(parquet::arrow::FileReader::Make(DecodingPool(), std::move(pages), DecodingProperties()));
+    decoder_ = LH_TRY(parquet::arrow::FileReader::Make(DecodingPool(), std::move(pages), properties_));
     batches_ = LH_TRY(decoder_->GetRecordBatchReader({row_group_}, leaves_));
     return {};
   }
@@ -159,6 +163,7 @@ class Cursor {
   const Reader::Impl& file_;
   int row_group_;
   SchemaPtr wanted_;
+  parquet::ArrowReaderProperties properties_;
   std::vector<int> leaves_;
   std::int64_t rows_left_;
   std::int64_t batch_rows_ = kFirstBatchRows;
@@ -167,6 +172,17 @@ class Cursor {
   std::unique_ptr<parquet::arrow::FileReader> decoder_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
+
+Status ScanWith(const Reader::Impl& file, int row_group, const SchemaPtr& wanted,
+                const parquet::ArrowReaderProperties& properties, const BatchSink& sink) {
+  LH_CHECK(row_group >= 0 && row_group < std::ssize(file.row_groups));
+  for (Cursor cursor(file, row_group, wanted, properties); !cursor.done();) {
+    const auto batch = Guard(ErrorKind::kCorrupt, [&] { return cursor.Next(); });
+    if (!batch) return InFile(batch.error(), file.file.path);
+    LH_TRY(sink(*batch));
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -206,14 +222,26 @@ std::optional<Bounds> Reader::BoundsOf(int row_group, std::string_view column) c
   return bounds ? *bounds : std::nullopt;
 }
 
+bool Reader::IsUuid(int column) const {
+  return impl_->schema->field(column)->type()->id() == arrow::Type::FIXED_SIZE_BINARY &&
+         impl_->metadata->schema()->Column(impl_->columns[column].leaves.front())->logical_type()->is_UUID();
+}
+
+bool Reader::HasInt96(int column) const {
+  return std::ranges::any_of(impl_->columns[column].leaves, [&](int leaf) {
+    return impl_->metadata->schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
+  });
+}
+
 Status Reader::Scan(int row_group, const SchemaPtr& wanted, const BatchSink& sink) {
-  LH_CHECK(row_group >= 0 && row_group < std::ssize(impl_->row_groups));
-  for (Cursor cursor(*impl_, row_group, wanted); !cursor.done();) {
-    const auto batch = Guard(ErrorKind::kCorrupt, [&] { return cursor.Next(); });
-    if (!batch) return InFile(batch.error(), impl_->file.path);
-    LH_TRY(sink(*batch));
-  }
-  return {};
+  return ScanWith(*impl_, row_group, wanted, DecodingProperties(), sink);
+}
+
+Status Reader::ScanNanoseconds(int row_group, int column, const BatchSink& sink) {
+  parquet::ArrowReaderProperties properties = DecodingProperties();
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::NANO);
+  const auto field = impl_->schema->field(column)->WithType(arrow::timestamp(arrow::TimeUnit::NANO));
+  return ScanWith(*impl_, row_group, arrow::schema({field}), properties, sink);
 }
 
 Status Reader::ScanAll(const SchemaPtr& wanted, const BatchSink& sink) {

@@ -42,11 +42,17 @@ class Reader {
   [[nodiscard]] std::optional<std::string> FooterValue(std::string_view key) const;
   // Of a top-level column; nothing if the file does not say, or the type has no place in Bounds.
   [[nodiscard]] std::optional<Bounds> BoundsOf(int row_group, std::string_view column) const;
+  // Each tells of a top-level column what `schema` does not show.
+  [[nodiscard]] bool IsUuid(int column) const;
+  [[nodiscard]] bool HasInt96(int column) const;
 
   // Decodes the columns of `wanted`, conformed to it (parquet/batches.h), in batches of a few megabytes. Memory does
   // not grow with the row group.
   Status Scan(int row_group, const SchemaPtr& wanted, const BatchSink& sink);
   Status ScanAll(const SchemaPtr& wanted, const BatchSink& sink);
+  // Scan cuts INT96 times to microseconds. This gives a top-level column of them in nanoseconds, which wrap around
+  // outside the years 1678 to 2262.
+  Status ScanNanoseconds(int row_group, int column, const BatchSink& sink);
 
   struct Impl;
   [[nodiscard]] Impl& impl() const { return *impl_; }  // for src/parquet alone

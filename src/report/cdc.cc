@@ -30,7 +30,7 @@ void AddMetrics(const cdc::PipelineResult& result, Time now, std::vector<Metric>
 
 }  // namespace
 
-Report DescribePipelines(std::span<const cdc::PipelineResult> results, bool dry_run, const Style& style) {
+Report DescribePipelines(std::span<const cdc::PipelineResult> results, const PipelineView& view) {
   Report report;
   Json pipelines = Json::array();
   std::vector<Outcome> outcomes;
@@ -46,11 +46,11 @@ Report DescribePipelines(std::span<const cdc::PipelineResult> results, bool dry_
     json["status"] = StatusName(outcome);
     pipelines.push_back(std::move(json));
     outcomes.push_back(outcome);
-    AddMetrics(result, style.now, report.metrics);
-    report.text += PipelineText(result, dry_run, style);
+    AddMetrics(result, view.style.now, report.metrics);
+    report.text += PipelineText(result, view);
   }
   report.outcome = CombineOutcomes(outcomes);
-  report.json["dry_run"] = dry_run;
+  report.json["dry_run"] = view.dry_run;
   report.json["pipelines"] = std::move(pipelines);
   if (results.size() == 1 && !report.errors.empty()) report.json["error"] = ErrorJson(report.errors.front());
   if (results.size() != 1) {

@@ -8,10 +8,16 @@
 
 namespace lakehand {
 
-Report DescribePipelines(std::span<const cdc::PipelineResult> results, bool dry_run, const Style& style);
+struct PipelineView {
+  bool dry_run = false;
+  bool lists_files = false;  // in a status
+  Style style;
+};
+
+Report DescribePipelines(std::span<const cdc::PipelineResult> results, const PipelineView& view);
 
 // The two forms of one pipeline's result.
 Json PipelineJson(const cdc::PipelineResult& result);
-std::string PipelineText(const cdc::PipelineResult& result, bool dry_run, const Style& style);
+std::string PipelineText(const cdc::PipelineResult& result, const PipelineView& view);
 
 }  // namespace lakehand

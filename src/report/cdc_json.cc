@@ -1,3 +1,4 @@
+#include "jobs/cdc/warnings.h"
 #include "report/cdc.h"
 
 namespace lakehand {
@@ -49,7 +50,14 @@ Json IngestJson(const cdc::IngestResult& ingest) {
   json["deleted"] = ingest.deleted;
   json["late"] = ingest.late;
   json["reloaded"] = ingest.reloaded;
+  json["truncated"] = ingest.truncated;
   json["added_columns"] = ingest.added_columns;
+  json["changed_columns"] = ArrayOf(ingest.changed_columns, [](const cdc::ChangedColumn& column) {
+    return Json{{"column", column.name}, {"from", column.from}, {"to", column.to}};
+  });
+  json["caveats"] = ArrayOf(ingest.caveats, [](const changes::Caveat& caveat) {
+    return Json{{"kind", cdc::NameOf(caveat.kind)}, {"column", OrNull(caveat.column)}, {"count", caveat.count}};
+  });
   Add(json, ingest.written);
   Add(json, ingest.cleaned);
   json["files"] = ArrayOf(ingest.files, FileJson);
@@ -63,6 +71,7 @@ Json DayJson(const cdc::DayResult& day) {
   json["action"] = kActions.at(static_cast<std::size_t>(day.action));
   json["reason"] = OrNull(day.reason);
   json["bronze_instant"] = OrNull(day.bronze_instant);
+  json["built_on"] = day.built_on ? Json(FormatDate(*day.built_on)) : Json();
   json["rows"] = day.written.instant.empty() ? Json() : Json(day.written.rows);
   Add(json, day.written);
   return json;
@@ -93,6 +102,12 @@ void Add(Json& json, const cdc::StatusResult& status) {
   json["waiting"] = ArrayOf(status.waiting, [](const cdc::WaitingFile& file) {
     return Json{{"path", file.path}, {"bytes", file.size_bytes}, {"modified", FormatTime(file.modified)}};
   });
+  json["blocked"] = Json();
+  if (status.blocked) {
+    json["blocked"] = {{"path", OrNull(status.blocked_by)},
+                       {"reason", status.blocked->message},
+                       {"hint", OrNull(status.blocked->hint)}};
+  }
   json["files"] = ArrayOf(status.ledger, FileJson);
 }
 

@@ -20,8 +20,11 @@ std::string Dates(const std::vector<Date>& days) {
 
 class PipelinePrinter {
  public:
-  PipelinePrinter(const std::string& name, bool dry_run, const Style& style)
-      : name_(Paint(style, Tone::kStrong, name)), dry_run_(dry_run), style_(style) {}
+  PipelinePrinter(const std::string& name, const PipelineView& view)
+      : name_(Paint(view.style, Tone::kStrong, name)),
+        dry_run_(view.dry_run),
+        lists_files_(view.lists_files),
+        style_(view.style) {}
 
   void Add(const cdc::IngestResult& ingest) {
     std::int64_t applied = 0;
@@ -33,15 +36,22 @@ class PipelinePrinter {
         Line(fmt::format("{} {}", Paint(style_, Tone::kWarning, file.status), Printable(file.path)));
     }
     if (!ingest.added_columns.empty()) Line(fmt::format("{} {}", Verb("added", "add"), Joined(ingest.added_columns)));
+    for (const cdc::ChangedColumn& column : ingest.changed_columns) {
+      Line(Printable(
+          fmt::format("{} {} from {} to {}", Verb("changed", "change"), column.name, column.from, column.to)));
+    }
     if (ingest.cleaned.files > 0)
       Line(Verb("cleaned", "clean") + " " + Files(ingest.cleaned.files, ingest.cleaned.size_bytes));
-    if (ingest.files.empty()) {
+    if (ingest.files.empty() && !ingest.reloaded) {
       Line("no new change files");
       return;
     }
-    std::string line = fmt::format("{} {}{}: {} inserted, {} updated, {} deleted", Verb("applied", "apply"),
-                                   Counted(applied, "file"), ingest.reloaded ? " as a reload" : "",
-                                   HumanCount(ingest.inserted), HumanCount(ingest.updated), HumanCount(ingest.deleted));
+    std::string line =
+        fmt::format("{} {}{}: {} inserted, {} updated, {} deleted", Verb("applied", "apply"), Counted(applied, "file"),
+                    ingest.reloaded    ? " as a reload"
+                    : ingest.truncated ? " with a truncate"
+                                       : "",
+                    HumanCount(ingest.inserted), HumanCount(ingest.updated), HumanCount(ingest.deleted));
     if (ingest.late > 0) line += fmt::format(", {} too late", HumanCount(ingest.late));
     if (skipped > 0) line += fmt::format("; {} skipped", Counted(skipped, "file"));
     if (dry_run_) line += fmt::format("; would write {}", Counted(ingest.written.files, "file"));
@@ -49,7 +59,8 @@ class PipelinePrinter {
   }
 
   void Add(const cdc::DayResult& day) {
-    const std::string date = FormatDate(day.day);
+    std::string date = FormatDate(day.day);
+    if (day.built_on) date += fmt::format(" on top of {}", FormatDate(*day.built_on));
     if (day.action == cdc::DayAction::kExists) {
       Line(fmt::format("silver day {} exists; --rebuild writes it again", date));
       return;
@@ -78,21 +89,23 @@ class PipelinePrinter {
   }
 
   void Add(const cdc::StatusResult& status) {
-    TextTable facts;
-    facts.Add({"bronze", status.last_commit_at
-                             ? fmt::format("{}, last commit {} ({})", Files(status.files, status.size_bytes),
-                                           status.last_commit, Ago(*status.last_commit_at))
-                             : "no commit yet"});
-    if (status.newest_event)
-      facts.Add({"newest event", fmt::format("{} ({})", FormatTime(*status.newest_event), Ago(*status.newest_event))});
-    if (!status.days.empty())
-      facts.Add({"silver", fmt::format("{} ({})", Dates(status.days), HumanSize(status.silver_bytes))});
-    if (!status.pending_instants.empty()) facts.Add({"pending", {Joined(status.pending_instants), Tone::kWarning}});
-    text_ += facts.Render(style_) + FileTable(status);
+    if (lists_files_) text_ += Facts(status) + FileTable(status);
     const auto skipped = std::ranges::count(status.ledger, cdc::kSkipped, &cdc::LedgerEntry::status);
-    Line(fmt::format("{} waiting{}, {} taken in, {} skipped", Counted(std::ssize(status.waiting), "file"),
-                     status.waiting.empty() ? "" : fmt::format(" (lag {})", HumanDuration(status.lag)),
-                     HumanCount(std::ssize(status.ledger) - skipped), HumanCount(skipped)));
+    std::string line = fmt::format("{} waiting{}, {} taken in, {} skipped", Counted(std::ssize(status.waiting), "file"),
+                                   status.waiting.empty() ? "" : fmt::format(" (lag {})", HumanDuration(status.lag)),
+                                   HumanCount(std::ssize(status.ledger) - skipped), HumanCount(skipped));
+    line += status.last_commit_at ? ", last commit " + Ago(*status.last_commit_at) : ", no commit yet";
+    if (!status.days.empty()) line += ", newest day " + FormatDate(status.days.back());
+    const auto held = std::ranges::find_if_not(status.waiting, &std::string::empty, &cdc::WaitingFile::reason);
+    if (status.blocked) {
+      line += fmt::format("; {}{}: {}", Paint(style_, Tone::kBad, "blocked"),
+                          status.blocked_by.empty() ? "" : " by " + Printable(status.blocked_by),
+                          Printable(status.blocked->message));
+    } else if (held != status.waiting.end()) {
+      line += Printable(fmt::format("; {} waits because {}", held->path, held->reason));
+    }
+    Line(line);
+    if (status.blocked && lists_files_ && !status.blocked->hint.empty()) Line(Printable(status.blocked->hint));
   }
 
   void Add(const cdc::VerifyResult& verify) {
@@ -126,6 +139,20 @@ class PipelinePrinter {
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
+  [[nodiscard]] std::string Facts(const cdc::StatusResult& status) const {
+    TextTable facts;
+    facts.Add({"bronze", status.last_commit_at
+                             ? fmt::format("{}, last commit {} ({})", Files(status.files, status.size_bytes),
+                                           status.last_commit, Ago(*status.last_commit_at))
+                             : "no commit yet"});
+    if (status.newest_event)
+      facts.Add({"newest event", fmt::format("{} ({})", FormatTime(*status.newest_event), Ago(*status.newest_event))});
+    if (!status.days.empty())
+      facts.Add({"silver", fmt::format("{} ({})", Dates(status.days), HumanSize(status.silver_bytes))});
+    if (!status.pending_instants.empty()) facts.Add({"pending", {Joined(status.pending_instants), Tone::kWarning}});
+    return facts.Render(style_);
+  }
+
   // Every skipped file, the newest of the others, and the next to come. --json has them all.
   [[nodiscard]] std::string FileTable(const cdc::StatusResult& status) const {
     TextTable files({"FILE", "STATUS", "COMMIT", ">CHANGES", "REASON"});
@@ -140,7 +167,7 @@ class PipelinePrinter {
                  file.reason});
     }
     for (const cdc::WaitingFile& file : std::span(status.waiting).first(std::min(kFilesShown, status.waiting.size()))) {
-      files.Add({file.path, {"waiting", Tone::kWarning}, "", "", ""});
+      files.Add({file.path, {"waiting", Tone::kWarning}, "", "", file.reason});
     }
     const std::string rendered = files.Render(style_);
     return rendered.empty() ? "" : "\n" + rendered + "\n";
@@ -162,14 +189,15 @@ class PipelinePrinter {
 
   std::string name_;
   bool dry_run_;
+  bool lists_files_;
   const Style& style_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string PipelineText(const cdc::PipelineResult& result, bool dry_run, const Style& style) {
-  PipelinePrinter printer(result.name, dry_run, style);
+std::string PipelineText(const cdc::PipelineResult& result, const PipelineView& view) {
+  PipelinePrinter printer(result.name, view);
   if (result.ingest) printer.Add(*result.ingest);
   for (const cdc::DayResult& day : result.days.value_or(std::vector<cdc::DayResult>())) printer.Add(day);
   if (result.retain) printer.Add(*result.retain);

@@ -61,6 +61,10 @@ Result<std::unique_ptr<Presence>> ForwardingStore::Announce(const std::string& p
 
 Result<bool> ForwardingStore::HasLeft(const std::string& path) { return LH_TRY(Target(path))->HasLeft(path); }
 
+Result<bool> ForwardingStore::IsBeingWritten(const std::string& path) {
+  return LH_TRY(Target(path))->IsBeingWritten(path);
+}
+
 Result<ObjectStore*> ForwardingStore::StoreFor(const std::string& path) { return LH_TRY(Target(path))->StoreFor(path); }
 
 std::shared_ptr<ObjectStore> MakeRouter(std::function<Result<ObjectStore*>(const std::string& path)> route) {

@@ -24,6 +24,7 @@ class ForwardingStore : public ObjectStore {
   Status RemoveEmptyFolder(const std::string& folder) override;
   Result<std::unique_ptr<Presence>> Announce(const std::string& path) override;
   Result<bool> HasLeft(const std::string& path) override;
+  Result<bool> IsBeingWritten(const std::string& path) override;
   Result<ObjectStore*> StoreFor(const std::string& path) override;
 
  protected:

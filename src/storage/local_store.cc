@@ -1,13 +1,16 @@
 #include "storage/local_store.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <csignal>
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -309,7 +312,24 @@ class LocalStore final : public ObjectStore {
     return !LH_TRY(IsLocked(local));
   }
 
+  // Linux refuses a read lease on a file that is open for writing. It answers only the file's owner, and root.
+  Result<bool> IsBeingWritten(const std::string& path) override {
+    const auto file = OpenToRead(path);
+    if (!file) return false;  // Reading the file will report this.
+    // A writer that opens the file during the lease sends us a signal. The default one would end the process.
+    if (::fcntl(file->descriptor(), F_SETSIG, SIGURG) != 0) return false;
+    return ::fcntl(file->descriptor(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN && !IsOnNetwork(*file);
+  }
+
  private:
+  // NFS and SMB refuse a lease that their server has not delegated, whether or not the file is open.
+  static bool IsOnNetwork(const PosixFile& file) {
+    constexpr std::array<std::uint32_t, 3> kNfsAndSmb{0x6969, 0xff534d42, 0xfe534d42};
+    struct statfs system{};
+    return ::fstatfs(file.descriptor(), &system) == 0 &&
+           std::ranges::contains(kNfsAndSmb, static_cast<std::uint32_t>(system.f_type));
+  }
+
   static Result<PosixFile> OpenToRead(const std::string& path) {
     const std::string local = LH_TRY(OnDisk(path));
     PosixFile file = LH_TRY(PosixFile::Open(local, O_RDONLY | O_NONBLOCK));  // or opening a pipe would wait

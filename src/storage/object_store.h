@@ -82,6 +82,9 @@ class ObjectStore {
   virtual Result<std::unique_ptr<Presence>> Announce(const std::string& /*path*/) { return nullptr; }
   virtual Result<bool> HasLeft(const std::string& /*path*/) { return false; }
 
+  // Whether some process is known to have the file open for writing. An object that shows only when whole never is.
+  virtual Result<bool> IsBeingWritten(const std::string& /*path*/) { return false; }
+
   // The store that does the work for `path`, behind any routing, so that Copy can recognise its own kind.
   virtual Result<ObjectStore*> StoreFor(const std::string& /*path*/) { return this; }
 };

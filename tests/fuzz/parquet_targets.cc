@@ -78,8 +78,14 @@ Status RunReader(std::string_view input) {
     Attempt(ToJsonLines(batch->Slice(0, 20)));
     return Status();
   }));
-  return changes::ReadChanges(store, Sure(store.Stat("/file")), {}, {}, nullptr,
-                              [](const changes::Changes&) { return Status(); });
+  const auto read_as = [&](changes::Format format) {
+    const changes::Source source{.format = format, .columns = {{"b", "string"}}, .key = {"a"}};
+    return changes::ReadChanges(store, Sure(store.Stat("/file")), {}, source, nullptr,
+                                [](const changes::Changes&) { return Status(); });
+  };
+  Attempt(read_as(changes::Format::kDebezium));
+  LH_TRY(read_as(changes::Format::kPlain));
+  return {};
 }
 
 // Bit n % 8 of the mask drops row n.

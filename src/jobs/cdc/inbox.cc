@@ -23,23 +23,34 @@ struct Sighting {
 struct Comparison {
   std::vector<Sighting> files;
   std::vector<const LedgerEntry*> gone;  // the latest entry of each path that is not listed
+  std::vector<ObjectInfo> unfinished;
 };
 
 Time LastWritten(const LedgerEntry& entry) { return Time(Duration(std::max(entry.modified_us, entry.moved_us))); }
 
-Result<Comparison> MatchByPath(const Context& context, const Ledger& ledger) {
+Result<bool> IsUnfinished(const Context& context, const ObjectInfo& file) {
+  if (changes::HasUnfinishedName(file.path)) return true;
+  const std::string path = JoinPath(context.pipeline.source_location, file.path);
+  return LocalPath(path) && LH_TRY(context.store.IsBeingWritten(path));
+}
+
+Result<Comparison> MatchByPath(const Context& context, const Ledger& ledger, const std::vector<ObjectInfo>& listing) {
   std::unordered_map<std::string_view, const LedgerEntry*> latest;
   for (const LedgerEntry& entry : ledger.entries()) latest[entry.path] = &entry;
   Comparison found;
   // A copied or touched file has a new stamp, and only its content can tell whether it is the same.
   std::vector<LedgerEntry> doubtful;
-  for (ObjectInfo& file : LH_TRY(ListChangeFiles(context))) {
+  for (const ObjectInfo& file : listing) {
     const auto known = latest.extract(file.path);
     const LedgerEntry* entry = known ? known.mapped() : nullptr;
     const bool same_size = entry != nullptr && entry->size_bytes == file.size_bytes;
+    if ((!same_size || entry->stamp != file.stamp) && LH_TRY(IsUnfinished(context, file))) {
+      found.unfinished.push_back(file);
+      continue;
+    }
     if (same_size && entry->stamp != file.stamp) doubtful.push_back(EntryFor(file, ""));
     const bool is_load = changes::IsLoadFile(context.pipeline.source, file.path);
-    found.files.push_back({std::move(file), entry, is_load, same_size});
+    found.files.push_back({file, entry, is_load, same_size});
   }
   LH_TRY(HashEntries(context, doubtful));
   auto hashed = doubtful.begin();
@@ -75,6 +86,26 @@ Status MatchRenamed(const Context& context, Comparison& found) {
   return {};
 }
 
+// The size at which each waiting file was applied, if its content still starts as it did then.
+Result<std::map<std::string, std::int64_t>> FindGrown(const Context& context, const Ledger& ledger,
+                                                      const std::vector<Sighting>& files) {
+  std::unordered_map<std::string_view, std::int64_t> changed;
+  for (const Sighting& seen : files) {
+    if (seen.entry != nullptr && !seen.is_same && !seen.is_load) changed[seen.file.path] = seen.file.size_bytes;
+  }
+  std::map<std::string, std::int64_t> applied_bytes;
+  for (const LedgerEntry& entry : ledger.entries() | std::views::reverse) {
+    if (changed.empty()) break;
+    const auto file = entry.status == kSkipped ? decltype(changed)::node_type() : changed.extract(entry.path);
+    if (!file || entry.size_bytes == 0 || file.mapped() <= entry.size_bytes) continue;
+    const std::string path = JoinPath(context.pipeline.source_location, entry.path);
+    if (LH_TRY(HashContent(context.store, path, entry.size_bytes)) == entry.content_hash) {
+      applied_bytes[entry.path] = entry.size_bytes;
+    }
+  }
+  return applied_bytes;
+}
+
 }  // namespace
 
 Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context) {
@@ -90,6 +121,11 @@ Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context) {
   return files;
 }
 
+std::string_view WhyUnfinished(const ObjectInfo& file) {
+  return changes::HasUnfinishedName(file.path) ? "it is named like an unfinished download"
+                                               : "it is still open for writing";
+}
+
 LedgerEntry EntryFor(const ObjectInfo& file, std::string_view status) {
   return {.path = file.path,
           .stamp = file.stamp,
@@ -102,23 +138,33 @@ Status HashEntries(const Context& context, std::span<LedgerEntry> entries) {
   const Env& env = context.env();
   return ParallelFor(env, entries.size(), 4 * env.limits.threads, [&](std::size_t i) -> Status {
     LedgerEntry& entry = entries[i];
-    if (!entry.content_hash.empty()) return {};
+    if (!entry.content_hash.empty() || entry.status == kSkipped) return {};
     entry.content_hash =
         LH_TRY(HashContent(context.store, JoinPath(context.pipeline.source_location, entry.path), entry.size_bytes));
     return {};
   });
 }
 
-Result<Inbox> ReadInbox(const Context& context, const Ledger& ledger, const BronzeState& state) {
-  Comparison found = LH_TRY(MatchByPath(context, ledger));
+Result<Inbox> ReadInbox(const Context& context, const Ledger& ledger, const BronzeState& state,
+                        std::span<const std::string> unskipped) {
+  Inbox inbox{.reloaded_at = Time::max()};
+  inbox.listing = LH_TRY(ListChangeFiles(context));
+  Comparison found = LH_TRY(MatchByPath(context, ledger, inbox.listing));
   LH_TRY(MatchRenamed(context, found));
+  for (Sighting& seen : found.files) {
+    if (seen.is_same && seen.entry->status == kSkipped && std::ranges::contains(unskipped, seen.file.path))
+      seen.is_same = false;
+  }
+  inbox.applied_bytes = LH_TRY(FindGrown(context, ledger, found.files));
+  inbox.is_emptied = found.unfinished.empty() && std::ranges::none_of(found.files, &Sighting::entry) &&
+                     std::ranges::any_of(found.gone, [&](const LedgerEntry* entry) { return state.Holds(*entry); });
+  inbox.unfinished = std::move(found.unfinished);
   const std::vector<Sighting>& files = found.files;
   const auto is_in_current_load = [&](const LedgerEntry* entry) {
     return entry != nullptr && entry->status != kSkipped && entry->instant >= state.reload_instant &&
            changes::IsLoadFile(context.pipeline.source, entry->path);
   };
   const auto is_current_load = [&](const Sighting& seen) { return is_in_current_load(seen.entry); };
-  Inbox inbox{.reloaded_at = Time::max()};
   for (const Sighting& seen : files) {
     if (is_current_load(seen) && !seen.is_same && !inbox.reload) inbox.reload = seen.file.path;
     if (seen.is_load && (!seen.is_same || seen.is_rewritten))

@@ -3,14 +3,21 @@
 #include <arrow/api.h>
 
 #include "hudi/evolution.h"
-#include "jobs/cdc/bronze.h"
-#include "jobs/cdc/inbox.h"
+#include "hudi/schema.h"
+#include "jobs/cdc/intake.h"
+#include "jobs/cdc/ledger_files.h"
 #include "jobs/cdc/packing.h"
+#include "jobs/cdc/retyping.h"
 #include "jobs/cdc/tables.h"
+#include "jobs/cdc/warnings.h"
 #include "storage/path.h"
 
 namespace lakehand::cdc {
 namespace {
+
+bool IsBadInput(const Result<Merged>& merged) {
+  return merged.Is(ErrorKind::kCorrupt) || merged.Is(ErrorKind::kUnsupported);
+}
 
 class Ingestion {
  public:
@@ -18,19 +25,29 @@ class Ingestion {
       : context_(context), pipeline_(context.pipeline), options_(options), bronze_(bronze) {}
 
   Result<IngestResult> Run() {
-    LH_TRY(LoadState());
-    const Inbox inbox = LH_TRY(ReadInbox(context_, ledger_, state_));
-    for (const auto& [index, entry] : inbox.restamped) ledger_.Replace(index, entry);
-    LH_TRY(Sort(inbox));
-    if (!result_.files.empty()) {
+    LH_TRY(Open());
+    LH_TRY(WarnOfFiles());
+    if (!intake_->new_entries().empty() || (options_.reload && bronze_.table() != nullptr)) {
       LH_TRY(Apply());
-    } else if (!inbox.restamped.empty()) {
+    } else if (!inbox_.restamped.empty()) {
       LH_TRY(SaveLedgerAlone());
-    } else if (bronze_.table() == nullptr) {
+    } else if (bronze_.table() == nullptr && inbox_.unfinished.empty()) {
       context_.env().events.Warn(fmt::format("there are no change files under {}", pipeline_.source_location));
     }
+    if (result_.reloaded) result_.files = intake_->entries_read_again();
+    result_.files.insert(result_.files.end(), intake_->new_entries().begin(), intake_->new_entries().end());
     result_.cleaned = LH_TRY(FollowUp(context_, bronze_, Tier::kBronze));
     return std::move(result_);
+  }
+
+  Status Check() {
+    constexpr std::int64_t kMostBytes = 256 << 20;
+    only_checks_ = true;
+    LH_TRY(Open());
+    intake_->KeepFirst(kMostBytes);
+    LH_TRY(OpenTable());
+    LH_TRY(MergeNewFiles());
+    return {};
   }
 
  private:
@@ -53,138 +70,327 @@ class Ingestion {
     return {};
   }
 
-  [[nodiscard]] bool Names(const std::string& argument, const std::string& file) const {
-    return argument == file || RelativeTo(pipeline_.source_location, argument) == file;
-  }
-
-  [[nodiscard]] bool IsToBeSkipped(const std::string& file) const {
-    return std::ranges::any_of(options_.skip_files, [&](const std::string& argument) { return Names(argument, file); });
-  }
-
-  // Decides which waiting files are read.
-  Status Sort(const Inbox& inbox) {
-    if (inbox.reload) {
-      if (!pipeline_.replace_on_reload) {
-        return Fail(ErrorKind::kUnsupported, "{} has new content, so DMS has reloaded the table",
-                    JoinPath(pipeline_.source_location, *inbox.reload))
-            .WithHint("Nothing was changed. Set `source.on-reload: replace` to make the new load the table.");
-      }
-      result_.reloaded = true;
-      state_.reloaded_at_us = inbox.reloaded_at.time_since_epoch().count();
+  Status Open() {
+    LH_TRY(LoadState());
+    inbox_ = LH_TRY(ReadInbox(context_, ledger_, state_, options_.unskip_files));
+    for (const auto& [index, entry] : inbox_.restamped) ledger_.Replace(index, entry);
+    if (inbox_.reload && pipeline_.on_reload != OnReload::kReplace && !options_.reload) {
+      return Fail(ErrorKind::kUnsupported, "{} has new content, so DMS has reloaded the table",
+                  JoinPath(pipeline_.source_location, *inbox_.reload))
+          .WithHint("Nothing was changed. Set `source.on-reload: replace` to make the new load the table.");
     }
-    for (const ObjectInfo& file : inbox.waiting) {
-      LedgerEntry& entry = result_.files.emplace_back(EntryFor(file, kApplied));
-      if (IsToBeSkipped(file.path)) {
-        if (result_.reloaded && changes::IsLoadFile(pipeline_.source, file.path)) {
-          return Fail(ErrorKind::kUnsupported, "{} is part of a reload, which would lose its rows without it",
-                      file.path)
-              .WithHint("Nothing was changed. Mend the file, or have DMS load the table again.");
-        }
-        entry.status = kSkipped;
-        entry.reason = "left out with --skip-file";
-      } else if (result_.reloaded && entry.modified_us < state_.reloaded_at_us) {
-        entry.status = kSuperseded;  // It would beat the load's newer rows.
-      } else {
-        inputs_.push_back({file});
-        inputs_.back().file.path = JoinPath(pipeline_.source_location, file.path);
-      }
+    intake_.emplace(context_, inbox_, state_, ledger_);
+    return intake_->TakeWaiting(options_);
+  }
+
+  void Warn(std::string_view text) const { context_.env().events.Warn(fmt::format("{}: {}", pipeline_.name, text)); }
+
+  Status WarnOfFiles() {
+    for (const ObjectInfo& file : inbox_.unfinished)
+      Warn(fmt::format("{} stays waiting: {}", file.path, WhyUnfinished(file)));
+    for (const std::string& path : options_.skip_files) {
+      const auto is_skipped = [&](const LedgerEntry& entry) { return entry.path == path && entry.status == kSkipped; };
+      if (std::ranges::any_of(intake_->new_entries(), is_skipped) || std::ranges::any_of(ledger_.entries(), is_skipped))
+        continue;
+      Warn(fmt::format("--skip-file {} skips nothing, since that file is not waiting to be read", path));
+    }
+    for (const std::string& path : options_.unskip_files) {
+      if (std::ranges::contains(inbox_.waiting, path, &ObjectInfo::path)) continue;
+      Warn(fmt::format("--unskip-file {} changes nothing, since that file is not skipped", path));
+    }
+    if (options_.reload) return {};
+    if (inbox_.is_emptied && pipeline_.source.format == changes::Format::kDms) {
+      Warn(fmt::format(
+          "every applied file has gone from {}. DMS removes them when the source table is truncated or dropped. If it "
+          "was, `lakehand cdc reload {} --allow-missing` keeps only the rows of the files that are there",
+          pipeline_.source_location, pipeline_.name));
+    }
+    for (const ObjectInfo& file : inbox_.waiting) {
+      const auto grown = inbox_.applied_bytes.find(file.path);
+      if (grown == inbox_.applied_bytes.end() || std::ranges::contains(options_.skip_files, file.path)) continue;
+      const ObjectInfo whole{JoinPath(pipeline_.source_location, file.path), file.size_bytes};
+      if (!LH_TRY(changes::EndedWithinRow(context_.store, whole, grown->second))) continue;
+      Warn(fmt::format(
+          "{} has grown, and was applied while its last row was cut short. `lakehand cdc reload {}` undoes what that "
+          "row did",
+          file.path, pipeline_.name));
     }
     return {};
   }
 
-  Status Apply() {
-    const Env& env = context_.env();
+  Status OpenTable() {
     if (bronze_.table() != nullptr) view_ = LH_TRY(bronze_.table()->ListFiles());
-    const SchemaPtr stored = LH_TRY(WritableSchema(bronze_.table()));
+    stored_ = LH_TRY(WritableSchema(bronze_.table()));
+    if (!options_.reload && !inbox_.reload) LH_TRY(CheckHashing(pipeline_, state_, stored_));
+    base_ = {.location = bronze_.location(),
+             .schema = pipeline_.bronze.by_event_day ? WithoutDayColumns(stored_) : stored_,
+             .files = view_.Live(),
+             .deletes = state_.deletes,
+             .forget_deletes_before_ms = ForgetDeletesBeforeMs(context_)};
+    stored_data_ = base_.schema;
+    crew_ = LH_TRY(HireCrew(context_, bronze_));
+    return {};
+  }
+
+  [[nodiscard]] Rules RulesNow() const {
+    Rules rules = RulesOf(pipeline_, state_, ledger_, stored_data_);
+    if (result_.reloaded) rules.source.sent_times_until_us = 0;
+    // Where nothing else tells, a file of a later run comes after a truncate or a load.
+    if (!result_.reloaded && !result_.truncated) rules.source.since.places.clear();
+    return rules;
+  }
+
+  // A table that is made again must not lose the rows of a file that is skipped by itself.
+  Result<Merged> Merge() {
     const bool by_day = pipeline_.bronze.by_event_day;
-    base_ = {.location = bronze_.location(), .schema = by_day ? WithoutDayColumns(stored) : stored};
-    base_.forget_deletes_before_ms = ForgetDeletesBeforeMs(context_);
-    if (!result_.reloaded) {
-      base_.files = view_.Live();
-      base_.deletes = state_.deletes;
-    }
-    const auto crew = LH_TRY(HireCrew(context_, bronze_));
-    // A reload with a file missing would empty the table of that file's rows.
-    const RoutePlan plan{.rules = RulesOf(pipeline_, state_),
+    const RoutePlan plan{.rules = RulesNow(),
                          .by_day = by_day,
                          .reserves_day_columns = by_day || pipeline_.silver.has_value(),
-                         .skip_bad_files = pipeline_.skip_bad_files && !result_.reloaded};
-    const Merged merged = LH_TRY(MergeChanges(env, *crew, plan, inputs_, base_));
-    LH_TRY(Account(merged));
-    const bool has_changes =
-        std::ranges::any_of(result_.files, [](const LedgerEntry& file) { return file.changes > 0; });
-    if (!has_changes && AwaitsItsTable()) return LeaveWaiting();
-    if (!merged.schema || (!has_changes && !result_.reloaded)) return SaveLedgerAlone();
+                         .skip_bad_files = pipeline_.skip_bad_files && !result_.reloaded && !result_.truncated,
+                         .only_checks = only_checks_};
+    const std::vector<MergeInput> inputs = intake_->Inputs();
+    Result<Merged> merged = result_.truncated ? MergeChanges(context_.env(), *crew_, plan, inputs, base_)
+                                              : MergeRetyping(context_, *crew_, plan, inputs, base_);
+    if (IsBadInput(merged)) return WithWaysOn(merged.error());
+    if (merged) LH_TRY(intake_->CheckUnchanged(merged->inputs));
+    return merged;
+  }
 
-    SchemaPtr schema = LH_TRY(hudi::Evolve(stored, merged.schema));
-    if (by_day) schema = WithDayColumns(schema);
-    for (int i = stored ? stored->num_fields() : schema->num_fields(); i < schema->num_fields(); ++i) {
-      result_.added_columns.push_back(schema->field(i)->name());
+  // Where a setting can mend a sound file, skipping it is no way on.
+  [[nodiscard]] Error WithWaysOn(const Error& error) const {
+    std::string hint = error.hint + (error.hint.empty() ? "" : " ") + "Nothing was changed.";
+    const auto is_named = [&](const LedgerEntry& entry) {
+      return error.message.contains(JoinPath(pipeline_.source_location, entry.path) + ":");
+    };
+    const auto file = std::ranges::find_if(intake_->new_entries(), is_named);
+    const bool is_sound = error.kind == ErrorKind::kUnsupported && error.hint.contains("source.");
+    if (file != intake_->new_entries().end() && !is_sound && !inbox_.reload) {
+      hint +=
+          " If the file is wrong, mend it. As a last resort, `--skip-file` leaves it out, and all its other rows are "
+          "lost.";
     }
+    return error.WithHint(hint);
+  }
+
+  // Nothing if the files are to stay waiting.
+  Result<std::optional<Merged>> MergeNewFiles() {
+    if (inbox_.reload) {
+      state_.reloaded_at_us = inbox_.reloaded_at.time_since_epoch().count();
+      state_.load = {};
+      state_.truncates.clear();
+      return MergeAsReload();
+    }
+    Result<Merged> merged = Merge();
+    if (!merged && !IsBadInput(merged)) return merged.error();
+    // A reload may be the very reason why a file does not fit the table.
+    const bool has_seen_all =
+        merged && std::ranges::all_of(merged->inputs, &std::string::empty, &InputSummary::problem);
+    const Restart restart = LH_TRY(PlanRestartBy(has_seen_all ? merged->inputs : LH_TRY(FindEventsInFiles())));
+    if (restart.waits) return std::nullopt;
+    if (restart.load) {
+      AdvanceTo(restart);
+      LH_TRY(RequireNoneGone(intake_->ReadAgain(state_.since())));
+      return MergeAsReload();
+    }
+    if (!merged) return merged.error();
+    LH_TRY(intake_->Account(merged->inputs));
+    if (restart.truncates.empty()) return *std::move(merged);
+    // The ledger keeps what came before the truncate, so that earlier days can be rebuilt.
+    AdvanceTo(restart);
+    LH_TRY(RequireNoneGone(intake_->ReadAgain(state_.since())));
+    result_.truncated = true;
+    base_ = {.location = base_.location,
+             .schema = merged->schema,
+             .forget_deletes_before_ms = base_.forget_deletes_before_ms};
+    return LH_TRY(Merge());
+  }
+
+  Result<std::optional<Merged>> MergeAllFiles() {
+    std::vector<const LedgerEntry*> gone = intake_->ReadAgain(state_.since());
+    result_.reloaded = true;
+    intake_->ForgetOthers();
+    const Restart restart = LH_TRY(PlanRestartBy(LH_TRY(FindEventsInFiles())));
+    AdvanceTo(restart);
+    const std::vector<LedgerEntry*> files = intake_->ToRead();
+    // An entry without positions is older than a load if its file is older than the load's first one.
+    const auto first = restart.saw_start_of_load
+                           ? std::ranges::find(files, restart.load->places.front().path, &LedgerEntry::path)
+                           : files.end();
+    std::erase_if(gone, [&](const LedgerEntry* entry) {
+      return EndsBefore(*entry, state_.since()) ||
+             (!entry->has_positions() && first != files.end() && entry->modified_us < (*first)->modified_us);
+    });
+    if (options_.allow_missing) {
+      for (const LedgerEntry* entry : gone)
+        state_.reloaded_at_us = std::max(state_.reloaded_at_us, entry->last_event_us);
+      return MergeAsReload();
+    }
+    if (!gone.empty()) return Gone(*gone.front());
+    const auto is_load = [&](const LedgerEntry* entry) { return changes::IsLoadFile(pipeline_.source, entry->path); };
+    if (state_.adopted && state_.last_reload().empty() && state_.since().empty() &&
+        std::ranges::none_of(files, is_load)) {
+      return Fail(ErrorKind::kUnsupported, "the table was adopted, and its source has no full load to start from")
+          .WithHint(
+              "Nothing was changed. Have the source load the table again. If the files are its whole history, add "
+              "--allow-missing.");
+    }
+    return MergeAsReload();
+  }
+
+  Result<std::optional<Merged>> MergeAsReload() {
+    result_.reloaded = true;
+    intake_->ForgetOthers();
+    state_.has_common_spellings = true;
+    if (!state_.since().empty()) {
+      state_.load = state_.since();
+      state_.truncates.clear();
+      state_.reloaded_at_us = std::max(state_.reloaded_at_us, state_.load.time_us);
+    }
+    base_ = {.location = base_.location,
+             .schema = SchemaForReload(stored_data_, pipeline_.source, state_.hashed),
+             .forget_deletes_before_ms = base_.forget_deletes_before_ms};
+    Merged merged = LH_TRY(Merge());
+    LH_TRY(intake_->Account(merged.inputs));
+    return merged;
+  }
+
+  Result<std::vector<InputSummary>> FindEventsInFiles() {
+    const std::vector<MergeInput> inputs = intake_->Inputs();
+    if (pipeline_.source.format == changes::Format::kPlain) return std::vector<InputSummary>(inputs.size());
+    return FindEvents(context_.env(), *crew_, RulesNow(), inputs);
+  }
+
+  Result<Restart> PlanRestartBy(std::span<const InputSummary> summaries) {
+    const changes::Observations seen = intake_->NotePositions(summaries);
+    const std::vector<LedgerEntry*> arriving = intake_->ToRead();
+    const auto applied = options_.reload ? std::span<const LedgerEntry* const>() : intake_->applied();
+    Restart restart = LH_TRY(PlanRestart({pipeline_, state_, applied, arriving, seen, options_.reload}));
+    for (const std::string& warning : restart.warnings) Warn(warning);
+    return restart;
+  }
+
+  void AdvanceTo(const Restart& restart) {
+    constexpr std::size_t kMostTruncates = 100;
+    if (restart.load) {
+      state_.load = *restart.load;
+      state_.truncates.clear();
+    }
+    for (const changes::LogPoint& truncate : restart.truncates) state_.truncates.push_back(truncate);
+    for (; state_.truncates.size() > kMostTruncates; state_.truncates.erase(state_.truncates.begin())) {
+      state_.load = state_.truncates.front();
+      state_.reloaded_at_us = state_.load.time_us;
+    }
+  }
+
+  // An entry without positions is most likely long past, and its file expired.
+  [[nodiscard]] Status RequireNoneGone(const std::vector<const LedgerEntry*>& gone) const {
+    const auto needed = std::ranges::find_if(gone, &LedgerEntry::has_positions);
+    return needed == gone.end() ? Status() : Gone(**needed);
+  }
+
+  [[nodiscard]] Error Gone(const LedgerEntry& entry) const {
+    return Fail(ErrorKind::kUnsupported, "making the table again needs {}, which is gone or has other content",
+                JoinPath(pipeline_.source_location, entry.path))
+        .WithHint(fmt::format(
+            "Nothing was changed. Put the file back, or have the source load the table again and then run `lakehand "
+            "cdc "
+            "reload {0}`. With --allow-missing, that command goes on without the file, and its rows are lost.",
+            pipeline_.name));
+  }
+
+  Status Apply() {
+    LH_TRY(OpenTable());
+    const std::optional<Merged> merged = LH_TRY(options_.reload && !inbox_.reload ? MergeAllFiles() : MergeNewFiles());
+    if (!merged) return LeaveWaiting();
+    const bool has_changes =
+        std::ranges::any_of(merged->inputs, [](const InputSummary& file) { return file.changes > 0; });
+    if (!has_changes && !replaces() && AwaitsItsTable()) {
+      context_.env().events.Warn(
+          fmt::format("no file has a change of the table '{}' yet, so all stay waiting; check source.table",
+                      pipeline_.source.table));
+      return LeaveWaiting();
+    }
+    Report(*merged);
+    if (!merged->schema || merged->schema->num_fields() == 0 || (!has_changes && !replaces())) return SaveLedgerAlone();
+
+    const bool by_day = pipeline_.bronze.by_event_day;
+    SchemaPtr schema = NextSchema(stored_, merged->schema, by_day ? kDayColumns : std::vector<std::string>());
+    if (by_day) schema = WithDayColumns(schema);
+    ReportColumns(schema);
     const hudi::TableConfig config =
         bronze_.table() != nullptr ? bronze_.table()->config() : NewConfig(pipeline_, Tier::kBronze, state_.key);
     const Layout layout(config, view_.partitions, pipeline_.pad_partitions);
-    const FilesToWrite files{schema, PackUpsert(base_, merged, layout, pipeline_.file_bytes), view_.partitions};
+    const bool every_file = hudi::NeedsRewriting(stored_, schema);
+    const FilesToWrite files{schema, PackUpsert(base_, *merged, layout, pipeline_.file_bytes, every_file),
+                             view_.partitions};
     result_.written.files = std::ssize(files.tasks);
-    return context_.job.dry_run ? Status() : Commit(*crew, merged, files);
+    return context_.job.dry_run ? Status() : Commit(*merged, files);
   }
+
+  [[nodiscard]] bool replaces() const { return result_.reloaded || result_.truncated; }
 
   // Until `source.table` has matched a change, it may be misspelt.
   [[nodiscard]] bool AwaitsItsTable() const {
-    return !pipeline_.source.table.empty() && !state_.adopted &&
+    return !pipeline_.source.table.empty() && !state_.adopted && !stored_ &&
            std::ranges::none_of(ledger_.entries(), [](const LedgerEntry& file) { return file.changes > 0; });
   }
 
   Status LeaveWaiting() {
-    context_.env().events.Warn(fmt::format(
-        "no file has a change of the table '{}' yet, so all stay waiting; check source.table", pipeline_.source.table));
-    std::erase_if(result_.files, [](const LedgerEntry& file) { return file.status == kApplied; });
-    return result_.files.empty() ? Status() : SaveLedgerAlone();
+    intake_->LeaveWaiting();
+    return intake_->new_entries().empty() ? Status() : SaveLedgerAlone();
   }
 
-  Status Account(const Merged& merged) {
-    auto summary = merged.inputs.begin();
-    for (LedgerEntry& entry : result_.files) {
-      if (entry.status != kApplied) continue;
-      entry.content_hash = summary->content_hash;
-      entry.changes = summary->changes;
-      entry.unordered_deletes = summary->unordered_deletes;
-      entry.first_event_us = summary->first_event_us;
-      entry.last_event_us = summary->last_event_us;
-      entry.reason = summary->problem;
-      if (!entry.reason.empty()) {
-        entry.status = kSkipped;
-        context_.env().events.Warn("skipped a bad file: " + entry.reason);
-      }
-      ++summary;
-    }
+  void Report(const Merged& merged) {
+    changes::Observations seen{.caveats = merged.caveats};
+    for (const InputSummary& input : merged.inputs) seen.Add(input.seen);
     result_.inserted = merged.counts.inserted;
     result_.updated = merged.counts.updated;
     result_.deleted = merged.counts.deleted;
-    result_.late = merged.counts.late;
-    return HashEntries(context_, result_.files);
+    result_.late = merged.counts.late + (replaces() ? 0 : seen.outdated);
+    result_.caveats = CaveatsThatMatter(seen.caveats, pipeline_.source, merged.counts);
+    for (const changes::Caveat& caveat : result_.caveats) Warn(WarningOf(caveat, pipeline_));
+    const auto applied = replaces() ? std::span<const LedgerEntry* const>() : intake_->applied();
+    for (const std::string& warning : WarningsOfOrder(pipeline_, applied, intake_->ToRead(), merged.counts))
+      Warn(warning);
+    const SchemaPtr kept = replaces() ? nullptr : stored_data_;
+    for (const std::string& warning : WarningsOfColumns(pipeline_, applied, seen, kept, merged.schema, state_))
+      Warn(warning);
   }
 
-  Status Commit(Crew& crew, const Merged& merged, const FilesToWrite& files) {
-    LH_TRY(CreateTable());
-    const auto write = [&](const std::string& instant) -> Result<hudi::Draft> {
-      hudi::CommitMetadata commit = LH_TRY(WriteFiles(context_, bronze_, crew, instant, files));
-      if (result_.reloaded) {
-        for (const hudi::BaseFile& file : view_.Live()) commit.replaced[file.partition].push_back(file.file_id);
-        state_.reload_instant = instant;
+  void ReportColumns(const SchemaPtr& schema) {
+    for (int place = 0; stored_ && place < schema->num_fields(); ++place) {
+      const auto& column = schema->field(place);
+      const auto before = stored_->GetFieldByName(column->name());
+      if (!before) {
+        result_.added_columns.push_back(column->name());
+      } else if (!before->type()->Equals(column->type())) {
+        result_.changed_columns.push_back(
+            {column->name(), hudi::HiveType(*before->type()), hudi::HiveType(*column->type())});
       }
+    }
+  }
+
+  Status Commit(const Merged& merged, const FilesToWrite& files) {
+    LH_TRY(CreateTable());
+    RecordHashing(pipeline_, state_);
+    const auto write = [&](const std::string& instant) -> Result<hudi::Draft> {
+      hudi::CommitMetadata commit = LH_TRY(WriteFiles(context_, bronze_, *crew_, instant, files));
+      if (replaces()) {
+        for (const hudi::BaseFile& file : view_.Live()) commit.replaced[file.partition].push_back(file.file_id);
+      }
+      if (result_.reloaded) (inbox_.reload ? state_.reload_instant : state_.refill_instant) = instant;
       const DeletesUpdate update{bronze_.location(), instant, NowMs(context_.env()), base_.forget_deletes_before_ms};
       if (pipeline_.bronze.remember_deletes > Duration::zero()) {
         state_.deletes =
-            LH_TRY(RememberDeletes(bronze_.store(), crew.scratch(), update, base_.deletes, merged.deletes));
+            LH_TRY(RememberDeletes(bronze_.store(), crew_->scratch(), update, base_.deletes, merged.deletes));
       } else {
         state_.deletes.clear();
       }
       result_.written = WrittenBy(instant, commit);
       return WithLedger(instant, std::move(commit));
     };
-    LH_TRY(result_.reloaded ? bronze_.Commit(hudi::kReplaceCommit, "INSERT_OVERWRITE_TABLE", write)
-                            : bronze_.Commit(hudi::kCommit, "UPSERT", write));
+    LH_TRY(replaces() ? bronze_.Commit(hudi::kReplaceCommit, "INSERT_OVERWRITE_TABLE", write)
+                      : bronze_.Commit(hudi::kCommit, "UPSERT", write));
     return {};
   }
 
@@ -199,10 +405,7 @@ class Ingestion {
   }
 
   Result<hudi::Draft> WithLedger(const std::string& instant, hudi::CommitMetadata commit) {
-    for (LedgerEntry& entry : result_.files) {
-      entry.instant = instant;
-      ledger_.Add(entry);
-    }
+    intake_->AddToLedger(instant);
     state_.ledger = LH_TRY(ledger_.Save(bronze_.store(), bronze_.location(), instant));
     return DraftOf(state_, std::move(commit));
   }
@@ -211,10 +414,15 @@ class Ingestion {
   const Pipeline& pipeline_;
   const IngestOptions& options_;
   hudi::TableWriter& bronze_;
+  bool only_checks_ = false;
   BronzeState state_;
   Ledger ledger_;
-  std::vector<MergeInput> inputs_;
+  Inbox inbox_;
+  std::optional<Intake> intake_;
   hudi::FileView view_;
+  SchemaPtr stored_;
+  SchemaPtr stored_data_;  // without the partition columns
+  std::unique_ptr<Crew> crew_;
   MergeBase base_;
   IngestResult result_;
 };
@@ -234,6 +442,16 @@ Result<IngestResult> Ingest(const Context& context, const IngestOptions& options
   }
   const auto bronze = LH_TRY(OpenForWriting(context, Tier::kBronze, {.roll_back = options.roll_back}));
   return Ingestion(context, options, *bronze).Run();
+}
+
+Status CheckWaitingFiles(const Context& context, hudi::TableWriter& bronze) {
+  const Env& loud = context.env();
+  Events silence;
+  const Env env{loud.clock, loud.ids, silence, loud.cancellation, loud.limits};
+  const JobEnv job{env, ThreadExecutor(), true};
+  const Context trial{job, context.store, context.pipeline};
+  const IngestOptions options;
+  return Ingestion(trial, options, bronze).Check();
 }
 
 }  // namespace lakehand::cdc

@@ -12,15 +12,17 @@ namespace {
 
 constexpr std::size_t kMaxRecent = 32;
 
-constexpr std::array<std::pair<const char*, std::string LedgerEntry::*>, 6> kTexts{{
+constexpr std::array<std::pair<const char*, std::string LedgerEntry::*>, 8> kTexts{{
     {"path", &LedgerEntry::path},
     {"content_hash", &LedgerEntry::content_hash},
     {"stamp", &LedgerEntry::stamp},
     {"status", &LedgerEntry::status},
     {"reason", &LedgerEntry::reason},
     {"instant", &LedgerEntry::instant},
+    {"change_position", &LedgerEntry::change_position},
+    {"load_position", &LedgerEntry::load_position},
 }};
-constexpr std::array<std::pair<const char*, std::int64_t LedgerEntry::*>, 7> kNumbers{{
+constexpr std::array<std::pair<const char*, std::int64_t LedgerEntry::*>, 10> kNumbers{{
     {"size_bytes", &LedgerEntry::size_bytes},
     {"modified_us", &LedgerEntry::modified_us},
     {"moved_us", &LedgerEntry::moved_us},
@@ -28,6 +30,9 @@ constexpr std::array<std::pair<const char*, std::int64_t LedgerEntry::*>, 7> kNu
     {"unordered_deletes", &LedgerEntry::unordered_deletes},
     {"first_event_us", &LedgerEntry::first_event_us},
     {"last_event_us", &LedgerEntry::last_event_us},
+    {"from_bytes", &LedgerEntry::from_bytes},
+    {"file_time_us", &LedgerEntry::file_time_us},
+    {"newest_us", &LedgerEntry::newest_us},
 }};
 
 SchemaPtr FileSchema() {
@@ -51,7 +56,9 @@ template <typename Array>
 void ReadColumns(const auto& members, const arrow::RecordBatch& rows, std::span<LedgerEntry> entries) {
   for (const auto& [name, member] : members) {
     const auto column = std::static_pointer_cast<Array>(rows.GetColumnByName(name));
-    for (std::int64_t row = 0; row < rows.num_rows(); ++row) entries[row].*member = column->GetView(row);
+    for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
+      if (column->IsValid(row)) entries[row].*member = column->GetView(row);  // An older file lacks some columns.
+    }
   }
 }
 

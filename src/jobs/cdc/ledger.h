@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,7 +16,7 @@ namespace lakehand::cdc {
 inline constexpr std::string_view kApplied = "applied";
 inline constexpr std::string_view kSkipped = "skipped";
 inline constexpr std::string_view kAdopted = "adopted";        // applied by the table's earlier writer
-inline constexpr std::string_view kSuperseded = "superseded";  // older than the reload that it came with
+inline constexpr std::string_view kSuperseded = "superseded";  // older than a reload
 
 struct LedgerEntry {
   std::string path;  // relative to the source
@@ -31,9 +32,20 @@ struct LedgerEntry {
   std::int64_t unordered_deletes = 0;
   std::int64_t first_event_us = 0;
   std::int64_t last_event_us = 0;
+  std::int64_t from_bytes = 0;  // of a file that has grown, the size at which it was applied before
+  // The time that its changes got if they had none. It is 0, and the three below are unknown, in the entries of
+  // release 0.1.0 and in adopted ones.
+  std::int64_t file_time_us = 0;
+  std::string change_position;  // these three as in changes::Observations
+  std::string load_position;
+  std::int64_t newest_us = 0;
+
+  [[nodiscard]] bool has_positions() const { return file_time_us != 0; }
+  [[nodiscard]] const std::string& newest_position() const { return std::max(change_position, load_position); }
 };
 LH_JSON_STRUCT(LedgerEntry, path, content_hash, stamp, status, reason, instant, size_bytes, modified_us, moved_us,
-               changes, unordered_deletes, first_event_us, last_event_us)
+               changes, unordered_deletes, first_event_us, last_event_us, from_bytes, file_time_us, change_position,
+               load_position, newest_us)
 
 // The newest entries are kept in the job's state itself, and the others in one Parquet file beside it.
 struct StoredLedger {

@@ -1,11 +1,13 @@
 #include "jobs/cdc/merge.h"
 
 #include <bit>
+#include <ranges>
 
 #include <arrow/api.h>
 
 #include "hudi/evolution.h"
 #include "hudi/job_state.h"
+#include "jobs/cdc/rounds/fitting.h"
 #include "jobs/cdc/rounds/locate.h"
 #include "jobs/cdc/rounds/sift.h"
 #include "storage/path.h"
@@ -36,6 +38,12 @@ void MoveInto(std::vector<T>& all, std::vector<T>& more) {
   all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
+std::int64_t BytesOf(const std::vector<RouteTask>& tasks) {
+  std::int64_t total_bytes = 0;
+  for (const RouteTask& task : tasks) total_bytes += task.part.index == 0 ? task.size_bytes : 0;
+  return total_bytes;
+}
+
 class Merger {
  public:
   Merger(const Env& env, Crew& crew, const Rules& rules, const MergeBase& base) : env_(env), crew_(crew), base_(base) {
@@ -47,37 +55,31 @@ class Merger {
 
   Status Route(RoutePlan plan, const std::vector<MergeInput>& inputs) {
     std::vector<RouteTask> tasks;
-    std::int64_t total_bytes = 0;
     const std::int64_t part_bytes = PartBytes(inputs, crew_.workforce().cores);
     for (const MergeInput& input : inputs) {
       const ObjectInfo& file = input.file;
-      const auto parts = static_cast<int>(1 + (file.size_bytes / part_bytes));
+      const bool has_grown = input.from_bytes > 0 || input.until_bytes > 0;
+      const int parts = has_grown ? 1 : static_cast<int>(1 + (file.size_bytes / part_bytes));
       for (int part = 0; part < parts; ++part) {
         tasks.push_back({static_cast<std::uint32_t>(tasks.size()),
                          file.path,
                          file.size_bytes,
                          file.modified.time_since_epoch().count(),
                          file.stamp,
-                         {part, parts},
+                         {part, parts, input.from_bytes, input.until_bytes},
                          input.from_us});
         resolve_.run_of_source.push_back(input.run);
       }
-      total_bytes += file.size_bytes;
     }
-    plan.schema = LH_TRY(merge::PackSchema(base_.schema));
-    plan.bucket_bits = locate_.bucket_bits = BucketBitsFor(total_bytes);
-    env_.events.BeginStep("reading changes", total_bytes, Unit::kBytes);
-    auto receipts = LH_TRY(RunRound<RouteRound>(crew_, plan, tasks));
-    for (std::size_t first = 0; first < tasks.size(); first += tasks[first].part.count) {
-      const auto parts = std::span(receipts).subspan(first, tasks[first].part.count);
-      InputSummary& summary = merged_.inputs.emplace_back(InputSummary{.content_hash = parts[0].content_hash});
-      const Status accepted = Accept(tasks[first].path, parts, summary);
-      if (!accepted && !plan.skip_bad_files) return accepted;
-      if (!accepted) summary.problem = accepted.error().message;
-    }
+    plan.bucket_bits = locate_.bucket_bits = BucketBitsFor(BytesOf(tasks));
+    while (!tasks.empty()) LH_TRY(RouteWhileTypesAgree(plan, tasks));
+    for (const SchemaPtr& types : stand_ins_) merged_.schema = hudi::WithStandIns(merged_.schema, types);
     if (merged_.schema) merged_.schema = hudi::WithoutUntyped(merged_.schema);
+    resolve_.order = OrderColumnsOf(locate_.rules, merged_.schema);
     return {};
   }
+
+  Merged TakeRouted() { return std::move(merged_); }
 
   void TakeEveryKey() {
     std::int64_t total_bytes = 0;
@@ -91,7 +93,7 @@ class Merger {
     if (locate_.batch.empty() && !locate_.every_key) return {};
     std::vector<LocateTask> tasks = LH_TRY(Sift());
     for (const DeletesFile& file : base_.deletes) {
-      if (file.greatest_order <= locate_.least_order) continue;
+      if (resolve_.order.empty() && file.greatest_order <= locate_.least_order) continue;
       tasks.push_back({.file = {hudi::StatePath(base_.location, file.name), file.size_bytes}, .holds_deletes = true});
     }
     locate_.schema = LH_TRY(merge::PackSchema(merged_.schema));
@@ -110,12 +112,15 @@ class Merger {
     if (partial_bytes_ > 0) {
       resolve_.sources.schema = LH_TRY(merge::PackSchema(merged_.schema));
       resolve_.sources.pieces = pieces_;
+      resolve_.sources.filled_source = static_cast<std::uint32_t>(resolve_.run_of_source.size());
+      std::ranges::sort(resolve_.key_changes);
       for (std::size_t i = 0; i < base_.files.size(); ++i) resolve_.sources.stored.push_back(base_.Stored(i));
     }
     const auto tasks = SplitBuckets();
     env_.events.BeginStep("choosing rows", std::ssize(tasks), Unit::kItems);
     auto receipts = LH_TRY(RunRound<ResolveRound>(crew_, resolve_, tasks));
     for (ResolveReceipt& receipt : receipts) Collect(receipt);
+    LH_TRY(FillAcrossKeys());
     for (merge::Piece& piece : pieces_) merged_.arrivals[piece.partition].pieces.push_back(std::move(piece));
     std::erase_if(merged_.arrivals, [](const auto& entry) {
       std::int64_t rows = 0;
@@ -127,6 +132,40 @@ class Merger {
   }
 
  private:
+  // Files are routed side by side, each with the types that the table had before. One whose types then clash with an
+  // earlier file's stays in `tasks` with all behind it, to be read again as if it had come in a later run.
+  Status RouteWhileTypesAgree(RoutePlan& plan, std::vector<RouteTask>& tasks) {
+    const SchemaPtr planned = merged_.schema;
+    plan.schema = LH_TRY(merge::PackSchema(planned));
+    env_.events.BeginStep("reading changes", BytesOf(tasks), Unit::kBytes);
+    auto receipts = LH_TRY(RunRound<RouteRound>(crew_, plan, tasks));
+    std::size_t first = 0;
+    for (; first < tasks.size(); first += tasks[first].part.count) {
+      const auto parts = std::span(receipts).subspan(first, tasks[first].part.count);
+      InputSummary summary{.content_hash = parts[0].content_hash};
+      const Status accepted = Accept(tasks[first].path, parts, summary);
+      const bool has_new_types = merged_.schema && !(planned && planned->Equals(*merged_.schema));
+      if (accepted.Is(ErrorKind::kUnsupported) && has_new_types) break;
+      if (!accepted && !plan.skip_bad_files) return accepted;
+      if (!accepted) summary.problem = accepted.error().message;
+      merged_.inputs.push_back(std::move(summary));
+    }
+    tasks.erase(tasks.begin(), tasks.begin() + static_cast<std::ptrdiff_t>(first));
+    return {};
+  }
+
+  Status FillAcrossKeys() {
+    constexpr std::size_t kLineagesInTask = 1024;
+    if (unfilled_.empty()) return {};
+    FollowKeyChanges(unfilled_, std::move(old_keys_));
+    std::vector<FillRound::Task> tasks;
+    for (const auto some : std::views::chunk(unfilled_, kLineagesInTask)) tasks.emplace_back(some.begin(), some.end());
+    env_.events.BeginStep("following changed keys", std::ssize(tasks), Unit::kItems);
+    auto receipts = LH_TRY(RunRound<FillRound>(crew_, resolve_.sources, tasks));
+    for (Filled& filled : receipts) Collect(filled);
+    return {};
+  }
+
   Result<std::vector<LocateTask>> Sift() {
     std::vector<StoredFile> files;
     files.reserve(base_.files.size());
@@ -146,14 +185,20 @@ class Merger {
     for (const RouteReceipt& part : parts) {
       if (!part.problem.empty()) return Error{ErrorKind::kCorrupt, part.problem, {}};
       const SchemaPtr own = LH_TRY(merge::UnpackSchema(part.schema));
-      if (own) schema = LH_TRY(hudi::Evolve(schema, own).In(path));
-      if (own) LH_TRY(CheckSameKeySpelling(own, schema).In(path));
-      if (own) LH_TRY(CheckSameOrderKind(own, schema).In(path));
+      if (!own) continue;
+      if (schema) LH_TRY(CheckSameKeySpelling(own, schema).In(path));
+      schema = LH_TRY(hudi::Evolve(schema, own).In(path));
+      LH_TRY(CheckSameOrderKind(own, schema).In(path));
     }
     merged_.schema = schema;
     for (RouteReceipt& part : parts) {
       MoveInto(locate_.batch, part.runs);
       MoveInto(pieces_, part.pieces);
+      MoveInto(resolve_.key_changes, part.key_changes);
+      if (!part.stand_ins.empty() && part.stand_ins != last_stand_ins_) {
+        stand_ins_.push_back(LH_TRY(merge::UnpackSchema(last_stand_ins_ = part.stand_ins)));
+      }
+      summary.seen.Add(part.seen);
       keys_.Include(part.keys);
       locate_.least_order = std::min(locate_.least_order, part.least_order);
       partial_bytes_ += part.partial_bytes;
@@ -168,13 +213,9 @@ class Merger {
   // The files of a table's first batch are routed side by side, each spelling its keys by its own types.
   [[nodiscard]] Status CheckSameKeySpelling(const SchemaPtr& own, const SchemaPtr& table) const {
     for (const std::string& name : locate_.rules.key.fields) {
-      const auto scale = [&](const SchemaPtr& schema) -> std::optional<int> {
-        const auto index = FindColumn(schema, name);
-        if (!index || !arrow::is_decimal(schema->field(*index)->type()->id())) return std::nullopt;
-        return static_cast<const arrow::DecimalType&>(*schema->field(*index)->type()).scale();
-      };
-      if (scale(own) && scale(own) != scale(table))
-        return Fail(ErrorKind::kUnsupported, "key column '{}' has another scale than in earlier files", name);
+      const auto here = FindColumn(own, name);
+      const auto before = FindColumn(table, name);
+      if (here && before) LH_TRY(CheckSameKeyScale(name, table->field(*before)->type(), own->field(*here)->type()));
     }
     return {};
   }
@@ -213,6 +254,11 @@ class Merger {
     return ranges;
   }
 
+  void Collect(Filled& filled) {
+    MoveInto(pieces_, filled.pieces);
+    merged_.caveats.Add(filled.caveats);
+  }
+
   void Collect(ResolveReceipt& receipt) {
     MergeCounts& counts = merged_.counts;
     counts.inserted += receipt.counts.inserted;
@@ -220,10 +266,13 @@ class Merger {
     counts.deleted += receipt.counts.deleted;
     counts.late += receipt.counts.late;
     counts.duplicates += receipt.counts.duplicates;
+    counts.ties += receipt.counts.ties;
     for (auto& [file, list] : receipt.dropped) merged_.dropped[file].push_back(std::move(list));
     for (auto& [partition, list] : receipt.lost)
       merged_.arrivals[static_cast<std::int32_t>(partition)].lost.push_back(std::move(list));
-    MoveInto(pieces_, receipt.filled);
+    Collect(receipt.filled);
+    MoveInto(unfilled_, receipt.unfilled);
+    MoveInto(old_keys_, receipt.old_keys);
     MoveInto(merged_.deletes, receipt.deletes);
     if (merged_.duplicate_keys.empty()) merged_.duplicate_keys = std::move(receipt.duplicate_keys);
   }
@@ -235,6 +284,10 @@ class Merger {
   LocatePlan locate_;
   ResolvePlan resolve_;
   std::vector<merge::Piece> pieces_;
+  std::vector<SchemaPtr> stand_ins_;
+  std::string last_stand_ins_;
+  std::vector<Lineage> unfilled_;
+  std::vector<OldKey> old_keys_;
   std::int64_t partial_bytes_ = 0;
   Merged merged_;
 };
@@ -251,19 +304,21 @@ StoredFile MergeBase::Stored(std::size_t file) const {
   return {JoinPath(location, files[file].path()), files[file].size_bytes};
 }
 
-Result<Merged> MergeChanges(const Env& env, Crew& crew, RoutePlan plan, const std::vector<MergeInput>& inputs,
+Result<Merged> MergeChanges(const Env& env, Crew& crew, const RoutePlan& plan, const std::vector<MergeInput>& inputs,
                             const MergeBase& base) {
   Merger merger(env, crew, plan.rules, base);
-  const Status routed = AsRace(merger.Route(std::move(plan), inputs));
-  if (routed.Is(ErrorKind::kCorrupt) || routed.Is(ErrorKind::kUnsupported)) {
-    const std::string& hint = routed.error().hint;
-    return routed.error().WithHint(
-        hint + (hint.empty() ? "" : " ") +
-        "Nothing was changed. Mend the file, or have `cdc ingest` leave it out with --skip-file.");
-  }
-  LH_TRY(routed);
+  LH_TRY(AsRace(merger.Route(plan, inputs)));
+  if (plan.only_checks) return merger.TakeRouted();
   LH_TRY(AsRace(merger.Locate()));
   return merger.Resolve();
+}
+
+Result<std::vector<InputSummary>> FindEvents(const Env& env, Crew& crew, const Rules& rules,
+                                             const std::vector<MergeInput>& inputs) {
+  const MergeBase nothing;
+  Merger merger(env, crew, rules, nothing);
+  LH_TRY(AsRace(merger.Route({.rules = rules, .skip_bad_files = true, .only_events = true}, inputs)));
+  return merger.TakeRouted().inputs;
 }
 
 Result<Merged> MergeDuplicates(const Env& env, Crew& crew, const Rules& rules, const MergeBase& base) {

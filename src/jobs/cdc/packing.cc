@@ -59,12 +59,12 @@ std::vector<WriteTask> Tasks(std::vector<Bin> bins) {
 }  // namespace
 
 std::vector<WriteTask> PackUpsert(const MergeBase& base, const Merged& merged, const Layout& layout,
-                                  std::int64_t file_bytes) {
+                                  std::int64_t file_bytes, bool every_file) {
   std::map<std::string, std::vector<Bin>> partitions;
   for (const auto& [day, arrivals] : merged.arrivals) partitions.try_emplace(layout.PathOf(day));
   for (std::size_t i = 0; i < base.files.size(); ++i) {
     const hudi::BaseFile& file = base.files[i];
-    if (!merged.dropped.contains(i) && !partitions.contains(file.partition)) continue;
+    if (!every_file && !merged.dropped.contains(i) && !partitions.contains(file.partition)) continue;
     partitions[file.partition].push_back({{.partition = file.partition,
                                            .file_id = file.file_id,
                                            .previous_instant = file.instant,
@@ -80,7 +80,7 @@ std::vector<WriteTask> PackUpsert(const MergeBase& base, const Merged& merged, c
   std::vector<Bin> needed;
   for (auto& [partition, bins] : partitions) {
     for (Bin& bin : bins) {
-      if (bin.is_needed()) needed.push_back(std::move(bin));
+      if (every_file || bin.is_needed()) needed.push_back(std::move(bin));
     }
   }
   return Tasks(std::move(needed));

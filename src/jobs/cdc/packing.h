@@ -11,9 +11,9 @@
 namespace lakehand::cdc {
 
 // A new version of each file that loses a row. A partition's new rows fill those first, then its small files, and
-// then new ones.
+// then new ones. With `every_file`, the files that lose no row get a new version too.
 std::vector<WriteTask> PackUpsert(const MergeBase& base, const Merged& merged, const Layout& layout,
-                                  std::int64_t file_bytes);
+                                  std::int64_t file_bytes, bool every_file = false);
 
 // All the rows of the base after the merge, as new files in `partition`: at least `spread` tasks, where there is
 // enough to share, and always one.

@@ -13,6 +13,9 @@
 namespace lakehand::cdc {
 
 enum class Cut : std::uint8_t { kRunTime, kStartOfDay };
+// By default a reload of DMS stops the run, and a second snapshot of Debezium gets a warning.
+enum class OnReload : std::uint8_t { kDefault, kStop, kReplace };
+enum class OnTruncate : std::uint8_t { kStop, kApply, kIgnore };
 
 struct Bronze {
   std::string location;
@@ -35,7 +38,8 @@ struct Pipeline {
   std::string source_location;
   changes::Source source;  // has the key, the order, the event time and the time zone too
   bool skip_bad_files = false;
-  bool replace_on_reload = false;
+  OnReload on_reload = OnReload::kDefault;
+  OnTruncate on_truncate = OnTruncate::kStop;
   pq::Codec codec = pq::Codec::kSnappy;
   bool delta_encodings = true;
   bool pad_partitions = false;

@@ -1,8 +1,7 @@
 #include "jobs/cdc/replay.h"
 
-#include <unordered_map>
-
 #include "jobs/cdc/inbox.h"
+#include "jobs/cdc/ledger_files.h"
 #include "jobs/cdc/tables.h"
 #include "storage/path.h"
 
@@ -12,25 +11,29 @@ namespace {
 struct Start {
   const RebuiltDay* day = nullptr;  // null: an empty table
   const std::vector<hudi::BaseFile>* files = nullptr;
+  std::optional<Date> date;
 };
 
 // The latest day before the cut that is still exactly as we rebuilt it.
 Start FindEarlierDay(const ReplayRequest& request, const BronzeState& bronze) {
+  const std::int64_t truncated_us = bronze.truncates.empty() ? kEarliestUs : bronze.truncates.back().time_us;
   Start start;
   for (const auto& [date, files] : request.days) {
     const auto record = request.silver.rebuilt.find(FormatDate(date));
     if (record == request.silver.rebuilt.end()) continue;
     const RebuiltDay& day = record->second;
-    if (day.cut_us < request.cut.time_since_epoch().count() && day.reload_instant == bronze.reload_instant &&
+    if (day.cut_us < request.cut.time_since_epoch().count() && day.cut_us > truncated_us &&
+        day.reload_instant == bronze.last_reload() &&
         std::ranges::all_of(files, [&](const hudi::BaseFile& file) { return file.instant == day.instant; })) {
-      start = {&day, &files};
+      start = {&day, &files, date};
     }
   }
   return start;
 }
 
 bool Shapes(const LedgerEntry& entry, const BronzeState& bronze) {
-  return entry.status == kApplied && entry.instant >= bronze.reload_instant && entry.changes > 0;
+  const bool is_truncated = !bronze.truncates.empty() && EndsBefore(entry, bronze.truncates.back());
+  return entry.status == kApplied && bronze.Holds(entry) && entry.changes > 0 && !is_truncated;
 }
 
 // The first entry that is read whole on top of `day`; of those before it, only the changes since the day's cut are.
@@ -47,6 +50,14 @@ const LedgerEntry* FirstReadWhole(const Ledger& ledger, const BronzeState& bronz
   return nullptr;
 }
 
+std::int64_t FirstEventUs(const Ledger& ledger, const BronzeState& bronze) {
+  std::int64_t first_us = kLatestUs;
+  for (const LedgerEntry& entry : ledger.entries()) {
+    if (bronze.Holds(entry) && entry.changes > 0) first_us = std::min(first_us, entry.first_event_us);
+  }
+  return first_us;
+}
+
 Error Gone(const std::string& path) {
   return Fail(ErrorKind::kUnsupported, "it needs the change file {}, which is gone or has other content", path);
 }
@@ -58,8 +69,7 @@ struct Inputs {
 
 Result<Inputs> ChooseInputs(const Context& context, const Ledger& ledger, const BronzeState& bronze,
                             const std::vector<ObjectInfo>& listing, const RebuiltDay* earlier, std::int64_t cut_us) {
-  std::unordered_map<std::string_view, const ObjectInfo*> present;
-  for (const ObjectInfo& file : listing) present[file.path] = &file;
+  const std::vector<const ObjectInfo*> listed = FindListed(ledger.entries(), listing);
   Inputs inputs;
   std::uint32_t run = 0;
   const LedgerEntry* first_whole = earlier == nullptr ? nullptr : FirstReadWhole(ledger, bronze, *earlier);
@@ -67,13 +77,14 @@ Result<Inputs> ChooseInputs(const Context& context, const Ledger& ledger, const 
   for (const LedgerEntry& entry : ledger.entries()) {
     if (&entry == first_whole) from_us = kEarliestUs;
     if (!Shapes(entry, bronze) || entry.first_event_us >= cut_us || entry.last_event_us < from_us) continue;
-    const std::string path = JoinPath(context.pipeline.source_location, entry.path);
-    const auto found = present.find(entry.path);
-    if (found == present.end() || found->second->size_bytes != entry.size_bytes) return Gone(path);
-    if (!inputs.entries.empty() && inputs.entries.back()->instant != entry.instant) ++run;
-    // With its time as it was first seen, which may have ordered its changes.
-    inputs.files.push_back(
-        {{path, entry.size_bytes, Time(Duration(entry.modified_us)), found->second->stamp}, run, from_us});
+    const ObjectInfo* file = listed[&entry - ledger.entries().data()];
+    if (file == nullptr) return Gone(JoinPath(context.pipeline.source_location, entry.path));
+    // A reload has read the files before it as one run.
+    if (!inputs.entries.empty() && inputs.entries.back()->instant != entry.instant &&
+        entry.instant > bronze.refill_instant)
+      ++run;
+    inputs.files.push_back(InputOf(context.pipeline, entry, *file, run));
+    inputs.files.back().from_us = from_us;
     inputs.entries.push_back(&entry);
   }
   return inputs;
@@ -83,23 +94,29 @@ Result<Inputs> ChooseInputs(const Context& context, const Ledger& ledger, const 
 
 Result<Replay> ReplayUntil(const Context& context, Crew& crew, const ReplayRequest& request) {
   const Pipeline& pipeline = context.pipeline;
-  const BronzeState bronze = LH_TRY(ReadBronzeState(pipeline, request.bronze));
+  BronzeState bronze = LH_TRY(ReadBronzeState(pipeline, request.bronze));
   const std::int64_t cut_us = request.cut.time_since_epoch().count();
-  if (bronze.reload_instant.empty() && (bronze.adopted || NeedsAdopting(request.bronze))) {
+  if (bronze.last_reload().empty() && (bronze.adopted || NeedsAdopting(request.bronze))) {
     return Fail(ErrorKind::kUnsupported,
                 "bronze was begun by another engine, so its change files are not known to be complete");
   }
-  if (!bronze.reload_instant.empty() && cut_us <= bronze.reloaded_at_us) {
-    return Fail(ErrorKind::kUnsupported, "the reload of {} has replaced the load files that it needs",
-                FormatTime(Time(Duration(bronze.reloaded_at_us))));
+  if (bronze.reloaded_at_us != 0 && cut_us <= bronze.reloaded_at_us) {
+    return Replay{.why_none = fmt::format("the reload of {} has replaced the load files that it needs",
+                                          FormatTime(Time(Duration(bronze.reloaded_at_us))))};
   }
+  LH_TRY(CheckHashing(pipeline, bronze, request.schema));
   const Ledger ledger = LH_TRY(Ledger::Load(context.store, request.bronze.location(), bronze.ledger));
+  if (const std::int64_t first_us = FirstEventUs(ledger, bronze); cut_us <= first_us && first_us != kLatestUs) {
+    return Replay{.why_none = fmt::format("it begins before the feed's first change, of {}, and would be empty",
+                                          FormatTime(Time(Duration(first_us))))};
+  }
+  std::erase_if(bronze.truncates, [&](const changes::LogPoint& truncate) { return truncate.time_us >= cut_us; });
   const std::vector<ObjectInfo> listing = LH_TRY(ListChangeFiles(context));
   Start start = FindEarlierDay(request, bronze);
   if (request.from_scratch && ChooseInputs(context, ledger, bronze, listing, nullptr, cut_us)) start = {};
   const Inputs inputs = LH_TRY(ChooseInputs(context, ledger, bronze, listing, start.day, cut_us));
 
-  Replay replay;
+  Replay replay{.built_on = start.date};
   replay.base = {.location = LocationOf(pipeline, Tier::kSilver), .schema = request.schema};
   replay.base.forget_deletes_before_ms = ForgetDeletesBeforeMs(context);
   if (start.day != nullptr) {
@@ -107,9 +124,10 @@ Result<Replay> ReplayUntil(const Context& context, Crew& crew, const ReplayReque
     replay.base.deletes = start.day->deletes;
   }
   replay.record = {.ledger_end = ledger.entries().empty() ? "" : ledger.entries().back().instant,
-                   .reload_instant = bronze.reload_instant,
+                   .reload_instant = bronze.last_reload(),
                    .cut_us = cut_us};
-  const RoutePlan plan{.rules = RulesOf(pipeline, bronze), .skip_bad_files = true, .until_us = cut_us};
+  const RoutePlan plan{
+      .rules = RulesOf(pipeline, bronze, ledger, request.schema), .skip_bad_files = true, .until_us = cut_us};
   replay.merged = LH_TRY(MergeChanges(context.env(), crew, plan, inputs.files, replay.base));
   for (std::size_t i = 0; i < inputs.files.size(); ++i) {
     const InputSummary& read = replay.merged.inputs[i];

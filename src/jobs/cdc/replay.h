@@ -11,6 +11,8 @@ struct Replay {
   MergeBase base;  // an earlier silver day, or nothing
   Merged merged;
   RebuiltDay record;  // without its instant and its deletes
+  std::optional<Date> built_on;
+  std::string why_none;  // set, with nothing else, if the cut lies before all that the files can tell
 };
 
 struct ReplayRequest {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "changes/caveats.h"
 #include "jobs/cdc/ledger.h"
 
 // What the pipeline's jobs did or, in a dry run, would do.
@@ -26,14 +27,23 @@ struct Cleaned {
   std::optional<std::int64_t> stored_bytes;  // of the base files that are left, old versions too; if there is a table
 };
 
+struct ChangedColumn {
+  std::string name;
+  std::string from;  // types as Hive spells them
+  std::string to;
+};
+
 struct IngestResult {
   std::vector<LedgerEntry> files;  // taken in by this run
   bool reloaded = false;
+  bool truncated = false;
   std::int64_t inserted = 0;
   std::int64_t updated = 0;
   std::int64_t deleted = 0;
   std::int64_t late = 0;
   std::vector<std::string> added_columns;
+  std::vector<ChangedColumn> changed_columns;
+  std::vector<changes::Caveat> caveats;
   Written written;
   Cleaned cleaned;
 };
@@ -45,6 +55,7 @@ struct DayResult {
   DayAction action = DayAction::kExists;
   std::string reason;  // why it stays missed
   std::string bronze_instant;
+  std::optional<Date> built_on;  // the earlier day that stood in for the change files before it
   Written written;
   Cleaned cleaned;  // after the last day of a run
 };
@@ -60,6 +71,7 @@ struct WaitingFile {
   std::string path;
   std::int64_t size_bytes = 0;
   Time modified;
+  std::string reason;  // why the next ingest will not apply it; empty if nothing is known against it
 };
 
 struct StatusResult {
@@ -71,6 +83,8 @@ struct StatusResult {
   std::int64_t size_bytes = 0;
   std::vector<std::string> pending_instants;
   std::vector<WaitingFile> waiting;
+  std::optional<Error> blocked;  // what the next ingest will stop with
+  std::string blocked_by;        // the waiting file that it names, if any
   std::vector<LedgerEntry> ledger;
   std::vector<Date> days;
   std::int64_t silver_bytes = 0;

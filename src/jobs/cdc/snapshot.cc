@@ -5,6 +5,7 @@
 #include "jobs/cdc/calendar.h"
 #include "jobs/cdc/packing.h"
 #include "jobs/cdc/replay.h"
+#include "jobs/cdc/retyping.h"
 #include "jobs/cdc/tables.h"
 
 namespace lakehand::cdc {
@@ -24,19 +25,20 @@ class DayWriter {
   DayWriter(const Context& context, hudi::TableWriter& silver, Date day)
       : context_(context), pipeline_(context.pipeline), silver_(silver), result_{.day = day} {}
 
-  Result<DayResult> Write(bool rebuild) {
+  Result<DayResult> Write(bool rebuild, const SnapshotOptions& options) {
     state_ = LH_TRY(ReadSilverState(silver_));
     if (silver_.table() != nullptr) view_ = LH_TRY(silver_.table()->ListFiles());
     days_ = DaysOf(view_);
     if (days_.contains(result_.day) && !rebuild) return result_;
 
-    Calendar calendar = LH_TRY(Calendar::In(pipeline_.source.timezone));
-    const bool is_today = calendar.DayOf(context_.env().clock.Now()) == result_.day;
+    const Calendar calendar = LH_TRY(Calendar::In(pipeline_.source.timezone));
+    const bool is_today = options.today == result_.day;
     const bool copies = is_today && pipeline_.silver && pipeline_.silver->cut == Cut::kRunTime;
     LH_TRY(OpenBronzeFor(copies));
     if (silver_.table() != nullptr && state_.created)
       LH_TRY(RestoreSparkOptions(context_, silver_, Tier::kSilver, key_));
     const auto crew = LH_TRY(HireCrew(context_, silver_));
+    LH_TRY(RetypeDays(*crew));
     Replay rows;
     if (copies) {
       rows.base.location = bronze_->location();
@@ -46,6 +48,14 @@ class DayWriter {
           ReplayUntil(context_, *crew, {*bronze_, schema_, calendar.StartOf(result_.day), state_, days_, rebuild})
               .In(fmt::format("cannot rebuild {}", FormatDate(result_.day))));
     }
+    if (!rows.why_none.empty()) {
+      const Error none = Fail(ErrorKind::kUnsupported, "cannot rebuild {}: {}", FormatDate(result_.day), rows.why_none);
+      // On the day that a feed begins or is reloaded, there is no start of the day, and `run` has nothing to mend.
+      if (!options.catch_up || !is_today) return none.WithHint("Choose a later day.");
+      context_.env().events.Warn(none.In(pipeline_.name).message);
+      return DayResult{result_.day, DayAction::kMissed, none.message};
+    }
+    result_.built_on = rows.built_on;
     result_.action = copies ? DayAction::kCopied : DayAction::kRebuilt;
     LH_TRY(Commit(*crew, rows));
     return result_;
@@ -85,8 +95,33 @@ class DayWriter {
     if (pipeline_.bronze.by_event_day) schema_ = WithoutDayColumns(schema_);
     for (const std::string& name : kDayColumns) {
       if (!FindColumn(schema_, name)) continue;
-      return Fail(ErrorKind::kUnsupported, "bronze's column '{}' collides with silver's partition column", name);
+      return Fail(ErrorKind::kUnsupported, "bronze's column '{}' collides with silver's partition column", name)
+          .WithHint(fmt::format("Set `source.rename: {{{0}: source_{0}}}`, and run `lakehand cdc reload {1}`.", name,
+                                pipeline_.name));
     }
+    return {};
+  }
+
+  // Where a column has got another type in bronze, the days that silver keeps get it too, in a commit of their own.
+  Status RetypeDays(Crew& crew) {
+    const SchemaPtr stored = LH_TRY(WritableSchema(silver_.table()));
+    const MergeBase days{silver_.location(), stored, view_.Live()};
+    silver_schema_ = WithDayColumns(LH_TRY(SilverSchema(context_, days, schema_).In(silver_.location())));
+    if (days.files.empty() || !hudi::NeedsRewriting(days.schema, silver_schema_) || context_.job.dry_run) return {};
+    const Layout layout(silver_.table()->config(), view_.partitions, pipeline_.pad_partitions);
+    const FilesToWrite files{silver_schema_, PackUpsert(days, {}, layout, pipeline_.file_bytes, true),
+                             view_.partitions};
+    LH_TRY(silver_.Commit(hudi::kCommit, "UPSERT", [&](const std::string& instant) -> Result<hudi::Draft> {
+      hudi::CommitMetadata commit = LH_TRY(WriteFiles(context_, silver_, crew, instant, files));
+      for (const auto& [date, own] : days_) {
+        const auto record = state_.rebuilt.find(FormatDate(date));
+        const auto is_as_rebuilt = [&](const hudi::BaseFile& file) { return file.instant == record->second.instant; };
+        if (record != state_.rebuilt.end() && std::ranges::all_of(own, is_as_rebuilt)) record->second.instant = instant;
+      }
+      return DraftOf(state_, std::move(commit));
+    }));
+    view_ = LH_TRY(silver_.table()->ListFiles());
+    days_ = DaysOf(view_);
     return {};
   }
 
@@ -94,10 +129,8 @@ class DayWriter {
     const hudi::TableConfig config =
         silver_.table() != nullptr ? silver_.table()->config() : NewConfig(pipeline_, Tier::kSilver, key_);
     const std::string partition = Layout(config, view_.partitions, pipeline_.pad_partitions).PathOf(result_.day);
-    const SchemaPtr stored = LH_TRY(WritableSchema(silver_.table()));
-    const SchemaPtr schema = WithDayColumns(LH_TRY(hudi::Evolve(stored, schema_).In(silver_.location())));
     const int spread = 4 * crew.workforce().cores;
-    const FilesToWrite files{schema, PackCopy(rows.base, rows.merged, partition, pipeline_.file_bytes, spread),
+    const FilesToWrite files{silver_schema_, PackCopy(rows.base, rows.merged, partition, pipeline_.file_bytes, spread),
                              view_.partitions, true};
     result_.written.files = std::ssize(files.tasks);
     if (context_.job.dry_run) return {};
@@ -144,6 +177,7 @@ class DayWriter {
   std::unique_ptr<hudi::TableWriter> bronze_;
   hudi::KeyFormat key_;
   SchemaPtr schema_;  // bronze's, without the partition columns
+  SchemaPtr silver_schema_;
   DayResult result_;
 };
 
@@ -161,11 +195,10 @@ Result<std::vector<Date>> MissedDays(const Silver& settings, const hudi::TableWr
 
 }  // namespace
 
-Result<Date> DayToWorkOn(const Context& context, std::optional<Date> date) {
-  const Date today = LH_TRY(Calendar::In(context.pipeline.source.timezone)).DayOf(context.env().clock.Now());
+Result<Date> DayToWorkOn(const Pipeline& pipeline, std::optional<Date> date, Date today) {
   if (date <= today) return date.value_or(today);
   return Fail(ErrorKind::kUsage, "{} lies in the future: it is {} in {}", FormatDate(date.value_or(today)),
-              FormatDate(today), context.pipeline.source.timezone);
+              FormatDate(today), pipeline.source.timezone);
 }
 
 Result<std::vector<DayResult>> Snapshot(const Context& context, const SnapshotOptions& options) {
@@ -176,14 +209,14 @@ Result<std::vector<DayResult>> Snapshot(const Context& context, const SnapshotOp
   std::vector<Date> missed;
   if (options.catch_up) missed = LH_TRY(MissedDays(*context.pipeline.silver, *silver, options.day));
   for (const Date day : missed) {
-    auto written = DayWriter(context, *silver, day).Write(false);
+    auto written = DayWriter(context, *silver, day).Write(false, options);
     if (written.Is(ErrorKind::kUnsupported)) {
       context.env().events.Warn(written.error().In(context.pipeline.name).message);
       written = DayResult{day, DayAction::kMissed, written.error().message};
     }
     results.push_back(LH_TRY(written));
   }
-  results.push_back(LH_TRY(DayWriter(context, *silver, options.day).Write(options.rebuild)));
+  results.push_back(LH_TRY(DayWriter(context, *silver, options.day).Write(options.rebuild, options)));
   results.back().cleaned = LH_TRY(FollowUp(context, *silver, Tier::kSilver));
   return results;
 }

@@ -8,11 +8,12 @@
 
 namespace lakehand::cdc {
 
-// `date`, or else today in the pipeline's time zone. A future date is kUsage.
-Result<Date> DayToWorkOn(const Context& context, std::optional<Date> date);
+// `date`, or else `today`. A future date is kUsage.
+Result<Date> DayToWorkOn(const Pipeline& pipeline, std::optional<Date> date, Date today);
 
 struct SnapshotOptions {
   Date day;
+  Date today;  // when the command began, so that a run across midnight keeps to one day
   bool rebuild = false;
   // As `run` does: first the days missed since the newest one, as far as they can be rebuilt, and nothing at all while
   // there is no bronze table.

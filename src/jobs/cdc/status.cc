@@ -1,7 +1,10 @@
 #include "jobs/cdc/status.h"
 
+#include "base/text.h"
 #include "jobs/cdc/inbox.h"
+#include "jobs/cdc/ingest.h"
 #include "jobs/cdc/silver.h"
+#include "storage/path.h"
 
 namespace lakehand::cdc {
 namespace {
@@ -28,6 +31,25 @@ Status AddSilver(ObjectStore& store, const std::string& location, StatusResult& 
   return {};
 }
 
+// A failed ingest leaves no trace, so the files are read to see whether one is bad.
+Status AddBlocker(const Context& context, hudi::TableWriter& bronze, StatusResult& status) {
+  const Status checked = CheckWaitingFiles(context, bronze);
+  if (checked.Is(ErrorKind::kInterrupted)) return checked;
+  // A conflict passes by itself.
+  if (checked || checked.Is(ErrorKind::kConflict)) return {};
+  status.blocked = checked.error();
+  std::string& message = status.blocked->message;
+  for (WaitingFile& file : status.waiting) {
+    const std::string path = JoinPath(context.pipeline.source_location, file.path);
+    if (!message.starts_with(path + ":") && !message.starts_with(path + " ")) continue;
+    status.blocked_by = file.path;
+    message = Trim(message.substr(path.size() + 1));
+    file.reason = message;
+    break;
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<StatusResult> ReadStatus(const Context& context) {
@@ -38,10 +60,13 @@ Result<StatusResult> ReadStatus(const Context& context) {
   const Inbox inbox = LH_TRY(ReadInbox(context, ledger, state));
 
   StatusResult status{.ledger = ledger.entries()};
-  for (const ObjectInfo& file : inbox.waiting) {
-    status.waiting.push_back({file.path, file.size_bytes, file.modified});
-    status.lag = std::max(status.lag, context.env().clock.Now() - file.modified);
+  for (const ObjectInfo& file : inbox.waiting) status.waiting.push_back({file.path, file.size_bytes, file.modified});
+  if (!status.waiting.empty()) LH_TRY(AddBlocker(context, *bronze, status));
+  for (const ObjectInfo& file : inbox.unfinished) {
+    status.waiting.push_back({file.path, file.size_bytes, file.modified, std::string(WhyUnfinished(file))});
   }
+  for (const WaitingFile& file : status.waiting)
+    status.lag = std::max(status.lag, context.env().clock.Now() - file.modified);
   for (const LedgerEntry& entry : status.ledger) {
     if (entry.changes > 0)
       status.newest_event = std::max(status.newest_event, std::optional(Time(Duration(entry.last_event_us))));

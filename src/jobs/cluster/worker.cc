@@ -14,11 +14,17 @@
 namespace lakehand::cluster {
 namespace {
 
-constexpr std::array kRounds{kRoundOf<cdc::RouteRound>,     kRoundOf<cdc::SiftRound>,
-                             kRoundOf<cdc::LocateRound>,    kRoundOf<cdc::ResolveRound>,
-                             kRoundOf<cdc::WriteRound>,     kRoundOf<copy::DataWorker>,
-                             kRoundOf<copy::DeletesWorker>, kRoundOf<copy::ManifestWorker>,
-                             kRoundOf<copy::ListWorker>,    kRoundOf<ReadRound>};
+constexpr std::array kRounds{kRoundOf<cdc::RouteRound>,
+                             kRoundOf<cdc::SiftRound>,
+                             kRoundOf<cdc::LocateRound>,
+                             kRoundOf<cdc::ResolveRound>,
+                             kRoundOf<cdc::FillRound>,
+                             kRoundOf<cdc::WriteRound>,
+                             kRoundOf<copy::DataWorker>,
+                             kRoundOf<copy::DeletesWorker>,
+                             kRoundOf<copy::ManifestWorker>,
+                             kRoundOf<copy::ListWorker>,
+                             kRoundOf<ReadRound>};
 
 std::shared_ptr<ObjectStore> OpenRoutes(const std::vector<Route>& routes, const OpenStore& open_store) {
   std::vector<std::pair<std::string, std::shared_ptr<ObjectStore>>> stores;

@@ -44,7 +44,7 @@ Orders::Orders(Process& process, int keep_versions) : process_(process) {
   pipeline_.name = "orders";
   pipeline_.source_location = kRaw;
   pipeline_.source = {.format = changes::Format::kDms, .op_column = "Op", .key = {"id"}, .event_time = "ts"};
-  pipeline_.replace_on_reload = true;
+  pipeline_.on_reload = cdc::OnReload::kReplace;
   pipeline_.source.order_by = {"ts"};
   pipeline_.bronze = {.location = kBronze, .keep_versions = keep_versions, .table = EntryOf(process, kBronze)};
   pipeline_.silver = cdc::Silver{.location = kSilver, .table = EntryOf(process, kSilver)};
@@ -53,7 +53,8 @@ Orders::Orders(Process& process, int keep_versions) : process_(process) {
 Result<cdc::IngestResult> Orders::Ingest() const { return cdc::Ingest(context(), {}); }
 
 Result<std::vector<cdc::DayResult>> Orders::Snapshot(int day, bool rebuild) const {
-  return cdc::Snapshot(context(), {.day = Day(day), .rebuild = rebuild});
+  const Date today = std::chrono::floor<std::chrono::days>(context().env().clock.Now());
+  return cdc::Snapshot(context(), {.day = Day(day), .today = today, .rebuild = rebuild});
 }
 
 Result<cdc::RetainResult> Orders::Retain() const { return cdc::Retain(context(), Day(12)); }

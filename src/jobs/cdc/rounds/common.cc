@@ -3,6 +3,7 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
+#include "changes/names.h"
 #include "merge/order.h"
 
 namespace lakehand::cdc {
@@ -66,6 +67,20 @@ Result<ArrayPtr> OrdersOf(const Rules& rules, const BatchPtr& rows) {
     columns.push_back(std::move(column));
   }
   return merge::EncodeOrders(columns).In("order-by");
+}
+
+std::vector<merge::OrderColumn> OrderColumnsOf(const Rules& rules, const SchemaPtr& schema) {
+  std::vector<merge::OrderColumn> columns;
+  for (const std::string& name : rules.source.order_by) {
+    const auto index = schema ? FindColumn(schema, name) : std::nullopt;
+    TypePtr type = index ? schema->field(*index)->type() : arrow::null();
+    if (type->id() == arrow::Type::STRING && EqualsIgnoringCase(name, rules.source.event_time)) type = arrow::int64();
+    columns.push_back(merge::OrderColumn::Of(*type));
+    columns.back().may_spell_values = type->id() == arrow::Type::STRING && name != changes::kSourcePosition &&
+                                      changes::FindDeclared(rules.source, name) == nullptr;
+  }
+  if (std::ranges::none_of(columns, &merge::OrderColumn::may_spell_values)) columns.clear();
+  return columns;
 }
 
 Result<std::vector<merge::RowId>> ReadRowLists(Scratch& scratch, const std::vector<RowList>& lists) {

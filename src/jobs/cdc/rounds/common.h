@@ -10,6 +10,7 @@
 #include "jobs/executor.h"
 #include "jobs/task_memory.h"
 #include "merge/key_run.h"
+#include "merge/order.h"
 #include "parquet/reader.h"
 
 // What the rounds of a merge share. docs/architecture.md follows a change through them.
@@ -18,6 +19,8 @@ namespace lakehand::cdc {
 
 // Beside its data columns, a stashed row has its record key and this: its number in its source.
 inline const std::string kSlotColumn = "_hoodie_slot";
+// Some also have Changes::unchanged.
+inline const std::string kUnchangedColumn = "_hoodie_unchanged";
 
 // How rows are read, told apart and ordered.
 struct Rules {
@@ -56,6 +59,9 @@ LH_JSON_STRUCT(KeyRange, known, is_text, ends)
 
 // The order of each row (merge/order.h). A missing column counts as null.
 Result<ArrayPtr> OrdersOf(const Rules& rules, const BatchPtr& rows);
+
+// For merge::CompareOrders. `schema` is the table's.
+std::vector<merge::OrderColumn> OrderColumnsOf(const Rules& rules, const SchemaPtr& schema);
 
 // All of them, sorted.
 Result<std::vector<merge::RowId>> ReadRowLists(Scratch& scratch, const std::vector<RowList>& lists);

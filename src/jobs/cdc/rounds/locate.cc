@@ -76,6 +76,8 @@ Status LocateRound::LocateRows(pq::Reader& file, int row_group, std::uint32_t so
 }
 
 Status LocateRound::LocateDeletes(pq::Reader& file, merge::RunWriter& runs) const {
+  const auto first = schema ? FindColumn(schema, plan.rules.source.order_by.front()) : std::nullopt;
+  const bool may_be_nan = first && arrow::is_floating(schema->field(*first)->type()->id());
   return file.ScanAll(DeletesSchema(), [&](const BatchPtr& rows) -> Status {
     const auto& keys = static_cast<const arrow::StringArray&>(*rows->column(0));
     const auto& orders = static_cast<const arrow::BinaryArray&>(*rows->column(1));
@@ -83,6 +85,7 @@ Status LocateRound::LocateDeletes(pq::Reader& file, merge::RunWriter& runs) cons
     for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
       const std::uint64_t hash = merge::HashKey(keys.GetView(row));
       if (times_ms.Value(row) < plan.forget_deletes_before_ms || (filter && !filter->MayHold(hash))) continue;
+      if (may_be_nan && merge::StartsWithNan(orders.GetView(row))) continue;
       LH_TRY(runs.Add({.hash = hash,
                        .kind = merge::EntryKind::kRememberedDelete,
                        .key = keys.GetView(row),

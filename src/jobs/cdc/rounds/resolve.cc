@@ -31,13 +31,19 @@ Result<std::map<std::int64_t, RowList>> Save(Scratch& scratch, const RowGroups& 
 // Turns verdicts into what the write round needs.
 class Tally {
  public:
+  explicit Tally(const ResolvePlan& plan) : plan_(plan) {}
+
   Status Add(std::span<const Entry> entries, const merge::Verdict& verdict) {
     const Entry* winner = verdict.survivor.empty() ? nullptr : verdict.survivor.front();
     Count(entries.front().key, winner, verdict);
-    if (verdict.survivor.size() > 1) {
-      Lineage& lineage = lineages_.emplace_back();
-      for (const Entry* entry : verdict.survivor) lineage.push_back(*entry);
+    if (winner != nullptr && winner->kind == EntryKind::kPartialUpsert) {
+      Lineage lineage = LineageOf(verdict.survivor);
+      (lineage.key_change.empty() ? lineages_ : receipt_.unfilled).push_back(std::move(lineage));
       winner = nullptr;  // A filled row takes its place.
+    }
+    for (const merge::Verdict::Removal& removal : verdict.removals) {
+      receipt_.old_keys.push_back(
+          {std::string(removal.cause->position), RowRef::Of(*removal.cause), LineageOf(removal.rows)});
     }
     for (const Entry& entry : entries) {
       if (&entry == winner) continue;
@@ -50,10 +56,10 @@ class Tally {
     return AsResult(deleted_orders_.Append(verdict.greatest_delete->order));
   }
 
-  Result<ResolveReceipt> Finish(const TaskEnv& env, const RowSources& sources, std::uint32_t filled_source) {
+  Result<ResolveReceipt> Finish(const TaskEnv& env) {
     receipt_.dropped = LH_TRY(Save(env.scratch, dropped_));
     receipt_.lost = LH_TRY(Save(env.scratch, lost_));
-    receipt_.filled = LH_TRY(FillUnchanged(env, sources, std::move(lineages_), filled_source));
+    receipt_.filled = LH_TRY(FillUnchanged(env, plan_.sources, std::move(lineages_)));
     if (const std::int64_t count = deleted_keys_.length(); count > 0) {
       arrow::ArrayVector columns;
       columns.push_back(LH_TRY(deleted_keys_.Finish()));
@@ -66,9 +72,21 @@ class Tally {
   }
 
  private:
+  [[nodiscard]] Lineage LineageOf(std::span<const Entry* const> rows) const {
+    Lineage lineage;
+    for (const Entry* entry : rows) lineage.rows.push_back(RowRef::Of(*entry));
+    const Entry& oldest = *rows.back();
+    if (oldest.kind == EntryKind::kPartialUpsert &&
+        std::ranges::binary_search(plan_.key_changes, oldest.position, std::less<>())) {
+      lineage.key_change = oldest.position;
+    }
+    return lineage;
+  }
+
   void Count(std::string_view key, const Entry* winner, const merge::Verdict& verdict) {
     MergeCounts& counts = receipt_.counts;
     counts.late += verdict.late_changes;
+    counts.ties += verdict.ties;
     if (winner == nullptr && verdict.stored_rows > 0) ++counts.deleted;
     if (winner != nullptr && winner->kind != EntryKind::kStored)
       ++(verdict.stored_rows > 0 ? counts.updated : counts.inserted);
@@ -77,6 +95,7 @@ class Tally {
     if (receipt_.duplicate_keys.size() < kSampleKeys) receipt_.duplicate_keys.emplace_back(key);
   }
 
+  const ResolvePlan& plan_;
   ResolveReceipt receipt_;
   RowGroups dropped_;
   RowGroups lost_;
@@ -93,17 +112,18 @@ Result<std::shared_ptr<ResolveRound>> ResolveRound::Prepare(const TaskEnv& env, 
 
 Result<ResolveReceipt> ResolveRound::Run(const Task& task) const {
   const merge::Buckets buckets = LH_TRY(merge::Buckets::Read(env.scratch, plan.runs, plan.bucket_bits, task));
-  Tally tally;
+  Tally tally(plan);
+  const merge::Judging judging{plan.run_of_source, plan.order, plan.key_changes};
   merge::Verdict verdict;
   LH_TRY(buckets.ForEachKey([&](std::span<Entry> entries) -> Status {
     // The filter lets some keys through that the batch does not have.
     const auto is_change = [](const Entry& entry) { return entry.kind >= EntryKind::kUpsert; };
     if (!plan.every_key && std::ranges::none_of(entries, is_change)) return {};
-    merge::Judge(entries, plan.run_of_source, verdict);
+    merge::Judge(entries, judging, verdict);
     return tally.Add(entries, verdict);
   }));
   env.env.events.Advance(1);
-  return tally.Finish(env, plan.sources, static_cast<std::uint32_t>(plan.run_of_source.size()));
+  return tally.Finish(env);
 }
 
 }  // namespace lakehand::cdc

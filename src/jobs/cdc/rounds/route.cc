@@ -1,5 +1,6 @@
 #include "jobs/cdc/rounds/route.h"
 
+#include <cmath>
 #include <numeric>
 
 #include <arrow/api.h>
@@ -9,11 +10,10 @@
 #include "base/idle_core.h"
 #include "base/text.h"
 #include "changes/names.h"
-#include "hudi/evolution.h"
 #include "hudi/schema.h"
 #include "jobs/cdc/calendar.h"
 #include "jobs/cdc/layout.h"
-#include "jobs/cdc/rounds/unchanged.h"
+#include "jobs/cdc/rounds/fitting.h"
 #include "merge/chunker.h"
 #include "merge/order.h"
 #include "parquet/arrow_result.h"
@@ -32,13 +32,36 @@ struct Labels {
   std::shared_ptr<arrow::TimestampArray> source_times;
   std::shared_ptr<arrow::StringArray> positions;
   std::shared_ptr<arrow::BooleanArray> deletes;
-  std::vector<bool> partial;  // empty if no row is
-  std::string filler_order;   // how the order of a delete starts if the feed has made it up; empty if it never does
+  std::shared_ptr<arrow::StringArray> unchanged;
+  std::string filler_order;  // how the order of a delete starts if the feed has made it up; empty if it never does
 };
 
 template <typename T>
 bool Has(const std::shared_ptr<T>& column, std::int64_t row) {
   return column && column->IsValid(row);
+}
+
+template <typename Array>
+std::int64_t CountNansIn(const arrow::Array& column) {
+  const auto& values = static_cast<const Array&>(column);
+  return std::count_if(values.begin(), values.end(), [](const auto& value) { return value && std::isnan(*value); });
+}
+
+std::int64_t CountNans(const arrow::Array& column) {
+  if (column.type_id() == arrow::Type::FLOAT) return CountNansIn<arrow::FloatArray>(column);
+  return column.type_id() == arrow::Type::DOUBLE ? CountNansIn<arrow::DoubleArray>(column) : 0;
+}
+
+// For a file that lacks a needed column. It may hold messages that were taken for rows.
+std::string FormatHint(const SchemaPtr& columns, changes::Format format) {
+  const auto has = [&](std::string_view name) { return FindColumn(columns, name).has_value(); };
+  if (format != changes::Format::kDebezium && (has("payload") || (has("op") && (has("after") || has("before"))))) {
+    return "These look like Debezium's messages. Set source.format to debezium.";
+  }
+  if (format != changes::Format::kDms && has("data") && has("metadata")) {
+    return "These look like the messages of DMS. Set source.format to dms.";
+  }
+  return "If the column has another name in this file, map it under source.rename.";
 }
 
 class Router {
@@ -48,7 +71,7 @@ class Router {
         rules_(round.plan.rules),
         task_(task),
         calendar_(std::move(calendar)),
-        schema_(round.schema),
+        fitter_(round.schema, rules_.key.fields),
         runs_(round.env.scratch, plan_.bucket_bits, ChunkBytes(round.env.env)),
         chunker_(round.env.scratch, task.source, ChunkBytes(round.env.env)) {}
 
@@ -59,6 +82,7 @@ class Router {
     }
     BatchPtr rows = LH_TRY(WithSourceColumns(changes));
     LH_TRY(Admit(*rows, changes));
+    rows = LH_TRY(fitter_.Fit(rows));
     const Labels labels = LH_TRY(Label(rows, changes));
     std::vector<std::pair<std::int32_t, std::uint32_t>> kept;
     kept.reserve(rows->num_rows());
@@ -75,17 +99,29 @@ class Router {
       ++receipt_.changes;
       LH_TRY(runs_.Add(entry));
     }
-    if (!labels.partial.empty()) receipt_.partial_bytes += SizeInMemory(rows);
+    if (labels.unchanged) {
+      receipt_.partial_bytes += SizeInMemory(rows);
+      rows = LH_TRY(rows->AddColumn(0, kUnchangedColumn, labels.unchanged));
+    }
+    for (const std::uint32_t row : changes.key_changes) {
+      // Beyond so many, the list would weigh on the driver. Their placeholders are then stored, and counted.
+      constexpr std::size_t kMostKeyChanges = 200'000;
+      if (!Has(labels.positions, row) || receipt_.key_changes.size() == kMostKeyChanges) continue;
+      receipt_.key_changes.push_back(labels.positions->GetString(row));
+    }
     const ArrayPtr slots = LH_TRY(TakeSlots(rows->num_rows()));
     rows = LH_TRY(rows->AddColumn(0, hudi::kRecordKeyColumn, labels.keys));
     rows = LH_TRY(rows->AddColumn(0, kSlotColumn, slots));
     return chunker_.Add(rows, kept, changes.is_load);
   }
 
-  Result<RouteReceipt> Finish() {
+  Result<RouteReceipt> Finish(changes::Observations seen) {
+    seen.caveats.Add(caveats_);
+    receipt_.seen = std::move(seen);
     receipt_.runs = LH_TRY(runs_.Finish());
     receipt_.pieces = LH_TRY(chunker_.Finish());
-    receipt_.schema = LH_TRY(merge::PackSchema(schema_));
+    receipt_.schema = LH_TRY(merge::PackSchema(fitter_.schema()));
+    receipt_.stand_ins = LH_TRY(merge::PackSchema(fitter_.stand_ins()));
     if (least_order_) receipt_.least_order = Hex(*least_order_);
     return std::move(receipt_);
   }
@@ -108,7 +144,7 @@ class Router {
       arrow::TimestampBuilder times(arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"), arrow::default_memory_pool());
       LH_TRY(times.Reserve(rows->num_rows()));
       for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
-        times.UnsafeAppend(Has(feed, row) ? feed->Value(row) : task_.modified_us);
+        times.UnsafeAppend(Has(feed, row) ? feed->Value(row) : task_.file_time_us);
       }
       const ArrayPtr column = LH_TRY(times.Finish());
       rows = LH_TRY(rows->AddColumn(rows->num_columns(), std::string(changes::kSourceTime), column));
@@ -126,7 +162,8 @@ class Router {
     const auto require = [&](std::string_view role, const std::string& name) -> Status {
       if (FindColumn(schema, name)) return {};
       return Fail(ErrorKind::kCorrupt, "the {} column '{}' is missing; the columns are {}", role, name,
-                  fmt::join(changes.rows->schema()->field_names(), ", "));
+                  fmt::join(changes.rows->schema()->field_names(), ", "))
+          .WithHint(FormatHint(changes.rows->schema(), rules_.source.format));
     };
     const auto require_unless_null = [&](std::string_view role, const std::string& name) -> Status {
       Status present = require(role, name);
@@ -147,21 +184,23 @@ class Router {
       if (const auto index = FindColumn(schema, name); index && plan_.reserves_day_columns) {
         return Fail(ErrorKind::kUnsupported, "column '{}' collides with the partition column '{}'",
                     schema->field(*index)->name(), name)
-            .WithHint("Rename the column in the feed.");
+            .WithHint(fmt::format("Store it under another name, as with `source.rename: {{{0}: source_{0}}}`.", name));
       }
     }
-    if (FindColumn(schema, kSlotColumn))
-      return Fail(ErrorKind::kUnsupported, "the column name '{}' is reserved", kSlotColumn);
-    LH_TRY(hudi::CheckStorable(schema));
-    schema_ = LH_TRY(hudi::Evolve(schema_, schema));
+    for (const std::string& name : {kSlotColumn, kUnchangedColumn}) {
+      if (!FindColumn(schema, name)) continue;
+      return Fail(ErrorKind::kUnsupported, "the column name '{}' is reserved", name)
+          .WithHint("Give it another name under source.rename.");
+    }
     return {};
   }
 
   // Keys and orders follow the table's types: 1.5 in a column of two decimals is the key "1.50".
   Result<BatchPtr> AsStored(const BatchPtr& rows, const std::vector<std::string>& names) const {
+    const SchemaPtr& schema = fitter_.schema();
     arrow::FieldVector fields;
     for (const std::string& name : names) {
-      if (const auto index = FindColumn(schema_, name)) fields.push_back(schema_->field(*index));
+      if (const auto index = FindColumn(schema, name)) fields.push_back(schema->field(*index));
     }
     return Conform(rows, arrow::schema(std::move(fields)));
   }
@@ -176,14 +215,17 @@ class Router {
     const auto time = FindColumn(rows->schema(), rules_.source.event_time);
     if (time && rows->column(*time)->type_id() != arrow::Type::NA) {
       labels.event_times = std::static_pointer_cast<arrow::TimestampArray>(
-          LH_TRY(changes::AsTimes(rows->column(*time), rules_.source)
+          LH_TRY(changes::AsTimes(rows->column(*time), rules_.source, rules_.source.event_time, &caveats_)
                      .In(fmt::format("column '{}'", rules_.source.event_time))));
     }
     labels.source_times = std::static_pointer_cast<arrow::TimestampArray>(changes.source_time);
     labels.positions = std::static_pointer_cast<arrow::StringArray>(changes.source_position);
     labels.deletes = std::static_pointer_cast<arrow::BooleanArray>(changes.is_delete);
+    labels.unchanged = std::static_pointer_cast<arrow::StringArray>(changes.unchanged);
+    for (int i = 0; i < orders->num_columns(); ++i) {
+      caveats_.Add(changes::CaveatKind::kNanOrder, orders->column_name(i), CountNans(*orders->column(i)));
+    }
     if (rules_.source.format != changes::Format::kDebezium) return labels;
-    labels.partial = FindPartialRows(*rows);
     if (labels.deletes) labels.filler_order = LH_TRY(FillerOrder(*orders));
     return labels;
   }
@@ -191,7 +233,7 @@ class Router {
   // Where PostgreSQL logs only a deleted row's key, Debezium fills the columns that cannot be null with 0 or "".
   Result<std::string> FillerOrder(const arrow::RecordBatch& orders) const {
     const auto index = FindColumn(orders.schema(), rules_.source.order_by.front());
-    if (!index) return std::string();
+    if (!index || orders.column(*index)->type_id() == arrow::Type::NA) return std::string();
     const auto builder = LH_TRY(arrow::MakeBuilder(orders.column(*index)->type()));
     LH_TRY(builder->AppendEmptyValue());
     const ArrayPtr filler = LH_TRY(builder->Finish());
@@ -200,7 +242,7 @@ class Router {
 
   // A change without an event time, such as a delete of a bare key, took place at its source time.
   bool IsInWindow(const Labels& labels, std::int64_t row) {
-    std::int64_t time_us = Has(labels.source_times, row) ? labels.source_times->Value(row) : task_.modified_us;
+    std::int64_t time_us = Has(labels.source_times, row) ? labels.source_times->Value(row) : task_.file_time_us;
     // A feed's delete carries the row as it was, and so the event time of an earlier change.
     const bool is_timed_delete = Has(labels.source_times, row) && labels.deletes && labels.deletes->Value(row);
     if (Has(labels.event_times, row))
@@ -218,7 +260,7 @@ class Router {
     entry.hash = merge::HashKey(entry.key);
     entry.order = is_load ? merge::kLoadOrder : labels.orders->GetView(row);
     if (Has(labels.positions, row)) entry.position = labels.positions->GetView(row);
-    if (!labels.partial.empty() && labels.partial[row]) entry.kind = EntryKind::kPartialUpsert;
+    if (Has(labels.unchanged, row)) entry.kind = EntryKind::kPartialUpsert;
     if (labels.deletes && labels.deletes->Value(row)) {
       entry.kind = EntryKind::kDelete;
       if (!labels.filler_order.empty() && entry.order.starts_with(labels.filler_order)) entry.order = merge::kNoOrder;
@@ -250,7 +292,8 @@ class Router {
   const Rules& rules_;
   const RouteTask& task_;
   Calendar calendar_;
-  SchemaPtr schema_;
+  SchemaFitter fitter_;
+  changes::Caveats caveats_;
   merge::RunWriter runs_;
   merge::Chunker chunker_;
   std::uint32_t next_slot_ = 0;
@@ -267,7 +310,7 @@ Result<std::shared_ptr<RouteRound>> RouteRound::Prepare(const TaskEnv& env, Plan
 
 Result<RouteReceipt> RouteRound::Run(const Task& task) const {
   Router router(*this, task, LH_TRY(Calendar::In(plan.rules.source.timezone)));
-  const ObjectInfo file{task.path, task.size_bytes, Time(Duration(task.modified_us)), task.stamp};
+  const ObjectInfo file{task.path, task.size_bytes, Time(Duration(task.file_time_us)), task.stamp};
   // A small file is fetched once, to be both decoded and hashed.
   const bool is_small = task.part.index == 0 && task.size_bytes <= TaskBytes(env.env) / 8;
   const auto held = is_small ? MakeFileHolder(env.source, file) : nullptr;
@@ -280,16 +323,19 @@ Result<RouteReceipt> RouteRound::Run(const Task& task) const {
     routing = OnIdleCore([&router, changes] { return router.Add(changes); });
     return env.env.cancellation.Check();
   };
-  Status read = changes::ReadChanges(store, file, task.part, plan.rules.source, schema, route);
-  if (Status routed = await_routing(); !routed) read = std::move(routed);
+  Result<changes::Observations> read = changes::ReadChanges(store, file, task.part, plan.rules.source, schema,
+                                                            plan.only_events ? changes::ChangeSink() : route);
+  if (const Status routed = await_routing(); !routed) read = routed.error();
   if (!read && !read.Is(ErrorKind::kCorrupt) && !read.Is(ErrorKind::kUnsupported)) return read.error();
-  const auto content_hash = task.part.index == 0 ? HashContent(store, task.path, task.size_bytes) : "";
+  const std::int64_t hashed_bytes = task.part.until_bytes > 0 ? task.part.until_bytes : task.size_bytes;
+  const auto content_hash =
+      task.part.index == 0 && !plan.only_events ? HashContent(store, task.path, hashed_bytes) : "";
   if (LH_TRY(env.source.Stat(task.path)).stamp != task.stamp) {
     return Fail(ErrorKind::kConflict, "{} changed while it was read", task.path).WithHint("Run the command again.");
   }
   RouteReceipt receipt;
   if (read) {
-    receipt = LH_TRY(router.Finish());
+    receipt = LH_TRY(router.Finish(*std::move(read)));
   } else {
     const Error error = read.error().message.contains(task.path) ? read.error() : read.error().In(task.path);
     if (!plan.skip_bad_files) return error;

@@ -1,15 +1,18 @@
 #include "jobs/cdc/rounds/unchanged.h"
 
 #include <map>
+#include <set>
 
 #include <arrow/api.h>
 
+#include "changes/names.h"
 #include "hudi/schema.h"
 #include "parquet/arrow_result.h"
 
 namespace lakehand::cdc {
 namespace {
 
+// A stored row has no list of its unchanged columns, but may hold a placeholder for which no value was found.
 bool IsPlaceholder(const arrow::Array& column, std::int64_t row) {
   if (column.IsNull(row)) return false;
   if (arrow::is_binary_like(column.type_id())) {
@@ -26,7 +29,7 @@ class RowPool {
   RowPool(const TaskEnv& env, SchemaPtr schema, const std::vector<Lineage>& lineages)
       : env_(env), schema_(std::move(schema)) {
     for (const Lineage& lineage : lineages) {
-      for (const merge::Entry& entry : lineage) IndexOf(entry) = 0;
+      for (const RowRef& row : lineage.rows) IndexOf(row) = 0;
     }
   }
 
@@ -44,9 +47,7 @@ class RowPool {
     return LH_TRY(arrow::ConcatenateRecordBatches(picked_));
   }
 
-  std::uint32_t& IndexOf(const merge::Entry& entry) {
-    return (entry.kind == merge::EntryKind::kStored ? stored_ : stashed_)[entry.row];
-  }
+  std::uint32_t& IndexOf(const RowRef& row) { return (row.is_stored ? stored_ : stashed_)[row.id()]; }
 
  private:
   using Wanted = std::map<merge::RowId, std::uint32_t>;
@@ -89,53 +90,131 @@ class RowPool {
   std::uint32_t count_ = 0;
 };
 
-}  // namespace
-
-std::vector<bool> FindPartialRows(const arrow::RecordBatch& rows) {
-  std::vector<bool> partial;
-  for (const ArrayPtr& column : rows.columns()) {
-    if (!arrow::is_binary_like(column->type_id()) && column->type_id() != arrow::Type::LIST) continue;
-    for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
-      if (!IsPlaceholder(*column, row)) continue;
-      partial.resize(rows.num_rows());
-      partial[row] = true;
-    }
+// The columns of a Changes::unchanged, each with the character before it.
+std::vector<std::string_view> MarksOf(std::string_view list) {
+  std::vector<std::string_view> marks;
+  while (!list.empty()) {
+    marks.push_back(list.substr(0, list.find_first_of(",?", 1)));
+    list.remove_prefix(marks.back().size());
   }
-  return partial;
+  return marks;
 }
 
-Result<std::vector<merge::Piece>> FillUnchanged(const TaskEnv& env, const RowSources& sources,
-                                                std::vector<Lineage> lineages, std::uint32_t source) {
-  std::vector<merge::Piece> pieces;
-  if (lineages.empty()) return pieces;
+// Picks, for one column, the row of each lineage that its value comes from.
+class ValueChooser {
+ public:
+  ValueChooser(RowPool& pool, const arrow::StringArray& lists, changes::Caveats& caveats)
+      : pool_(pool), caveats_(caveats) {
+    for (const std::optional<std::string_view> list : lists) marks_.push_back(MarksOf(list.value_or("")));
+  }
+
+  [[nodiscard]] const std::vector<std::string_view>& marks(const RowRef& row) const {
+    return marks_[pool_.IndexOf(row)];
+  }
+
+  std::vector<std::uint32_t> Choose(const arrow::Array& column, const std::string& name,
+                                    std::span<const Lineage> lineages) {
+    // PostgreSQL keeps an array out of line only in a row of some 2 KB.
+    constexpr std::int64_t kLargeArray = 32;
+    const std::string unchanged = "," + changes::FoldedName(name);
+    const std::string doubtful = "?" + changes::FoldedName(name);
+    const auto has_no_value = [&](const RowRef& row) {
+      return std::ranges::contains(marks(row), unchanged) || std::ranges::contains(marks(row), doubtful) ||
+             IsPlaceholder(column, pool_.IndexOf(row));
+    };
+    std::vector<std::uint32_t> chosen;
+    for (const Lineage& lineage : lineages) {
+      const auto real = std::ranges::find_if_not(lineage.rows, has_no_value);
+      const bool is_found = real != lineage.rows.end();
+      const auto is_null = [&](const RowRef& row) { return std::ranges::contains(marks(row), doubtful); };
+      // A null may be meant, so it stays.
+      const auto null = std::find_if(lineage.rows.begin(), real, is_null);
+      chosen.push_back(pool_.IndexOf(null != real ? *null : is_found ? *real : lineage.rows.front()));
+      if (null == real && !is_found) caveats_.Add(changes::CaveatKind::kUnchangedValue, name);
+      const auto* lists = null != real && is_found ? dynamic_cast<const arrow::ListArray*>(&column) : nullptr;
+      if (lists != nullptr && lists->value_length(pool_.IndexOf(*real)) >= kLargeArray) {
+        caveats_.Add(changes::CaveatKind::kNullForArray, name);
+      }
+    }
+    return chosen;
+  }
+
+ private:
+  RowPool& pool_;
+  changes::Caveats& caveats_;
+  std::vector<std::vector<std::string_view>> marks_;
+};
+
+}  // namespace
+
+RowRef RowRef::Of(const merge::Entry& entry) {
+  return {entry.kind == merge::EntryKind::kStored, entry.row.source, entry.row.slot, entry.partition};
+}
+
+Result<Filled> FillUnchanged(const TaskEnv& env, const RowSources& sources, std::vector<Lineage> lineages) {
+  Filled filled;
+  if (lineages.empty()) return filled;
   std::ranges::sort(lineages, {},
-                    [](const Lineage& lineage) { return std::pair(lineage[0].partition, lineage[0].row); });
+                    [](const Lineage& lineage) { return std::pair(lineage.rows[0].partition, lineage.rows[0].id()); });
   SchemaPtr schema = LH_TRY(merge::UnpackSchema(sources.schema));
   schema = LH_TRY(schema->AddField(0, arrow::field(hudi::kRecordKeyColumn, arrow::utf8())));
-  RowPool pool(env, schema, lineages);
+  RowPool pool(env, LH_TRY(schema->AddField(schema->num_fields(), arrow::field(kUnchangedColumn, arrow::utf8()))),
+               lineages);
   const BatchPtr gathered = LH_TRY(pool.Gather(sources));
+  const auto lists = std::static_pointer_cast<arrow::StringArray>(gathered->column(schema->num_fields()));
+  ValueChooser chooser(pool, *lists, filled.caveats);
 
   arrow::ArrayVector columns;
-  std::vector<std::uint32_t> chosen;
-  for (int i = 0; i < gathered->num_columns(); ++i) {
-    const ArrayPtr column = gathered->column(i);
-    chosen.clear();
-    for (const Lineage& lineage : lineages) {
-      const auto real = std::ranges::find_if(
-          lineage, [&](const auto& entry) { return !IsPlaceholder(*column, pool.IndexOf(entry)); });
-      chosen.push_back(pool.IndexOf(real == lineage.end() ? lineage[0] : *real));
-    }
+  std::set<std::string, std::less<>> typed;
+  for (int i = 0; i < schema->num_fields(); ++i) {
     const BatchPtr alone = LH_TRY(gathered->SelectColumns({i}));
-    columns.push_back(LH_TRY(TakeRows(alone, chosen))->column(0));
+    columns.push_back(
+        LH_TRY(TakeRows(alone, chooser.Choose(*alone->column(0), alone->column_name(0), lineages)))->column(0));
+    typed.insert(changes::FoldedName(alone->column_name(0)));
   }
   for (const Lineage& lineage : lineages) {
-    if (pieces.empty() || pieces.back().partition != lineage[0].partition) {
-      pieces.push_back({.source = source, .partition = lineage[0].partition});
+    const RowRef& row = lineage.rows.front();
+    if (filled.pieces.empty() || filled.pieces.back().partition != row.partition) {
+      filled.pieces.push_back({.source = sources.filled_source, .partition = row.partition});
     }
-    ++pieces.back().rows;
+    ++filled.pieces.back().rows;
+    // A column that has had nothing but placeholders is not in the table yet.
+    for (const std::string_view mark : chooser.marks(row)) {
+      if (mark[0] == ',' && !typed.contains(mark.substr(1)))
+        filled.caveats.Add(changes::CaveatKind::kUnchangedValue, mark.substr(1));
+    }
   }
-  LH_TRY(merge::Stash(env.scratch, arrow::RecordBatch::Make(schema, std::ssize(lineages), columns), pieces));
-  return pieces;
+  LH_TRY(merge::Stash(env.scratch, arrow::RecordBatch::Make(schema, std::ssize(lineages), columns), filled.pieces));
+  return filled;
+}
+
+// In PostgreSQL a position belongs to one row. Where a whole transaction shares one, the delete lies just before.
+void FollowKeyChanges(std::span<Lineage> lineages, std::vector<OldKey> old_keys) {
+  std::ranges::sort(old_keys, {},
+                    [](const OldKey& old) { return std::pair(std::string_view(old.position), old.removal.id()); });
+  for (Lineage& lineage : lineages) {
+    std::set<const OldKey*> followed;
+    while (!lineage.key_change.empty()) {
+      const auto same =
+          std::ranges::equal_range(old_keys, std::exchange(lineage.key_change, {}), {}, &OldKey::position);
+      const merge::RowId before{lineage.rows.back().source, lineage.rows.back().slot - 1};
+      const auto removal_of = [](const OldKey& old) { return old.removal.id(); };
+      const auto old = same.size() == 1 ? same.begin() : std::ranges::lower_bound(same, before, {}, removal_of);
+      if (old == same.end() || (same.size() > 1 && removal_of(*old) != before) || !followed.insert(&*old).second) break;
+      lineage.rows.insert(lineage.rows.end(), old->lineage.rows.begin(), old->lineage.rows.end());
+      lineage.key_change = old->lineage.key_change;
+    }
+  }
+}
+
+Result<std::shared_ptr<FillRound>> FillRound::Prepare(const TaskEnv& env, Plan plan) {
+  return std::make_shared<FillRound>(env, std::move(plan));
+}
+
+Result<Filled> FillRound::Run(const Task& task) const {
+  Filled filled = LH_TRY(FillUnchanged(env, plan, task));
+  env.env.events.Advance(1);
+  return filled;
 }
 
 }  // namespace lakehand::cdc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "changes/record.h"
+#include "changes/source.h"
+#include "changes/value_list.h"
+
+namespace lakehand::changes {
+
+// What a column of this type holds. A type that has no stored one counts as text.
+FeedType FeedTypeOf(const arrow::DataType& type);
+
+// Adds one value of `array`, which must outlive the list's row.
+Status AppendValue(const arrow::Array& array, std::int64_t row, std::string_view name, ValueList& values);
+
+// Converts a column a value at a time, exactly as a column of CSV or JSON is converted. `feed` describes `values`.
+// `declared` and `caveats` may be null.
+Result<ArrayPtr> ConvertColumn(const arrow::Array& values, const FeedType& feed, const TypePtr& declared,
+                               const Source& source, std::string_view name, Caveats* caveats);
+
+}  // namespace lakehand::changes

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "changes/source.h"
+
+namespace lakehand::changes {
+
+// HMAC-SHA-256 in hexadecimal.
+std::string KeyedHash(std::string_view key, std::string_view bytes);
+
+// Replaces each value of the source's hashed columns with its KeyedHash. Text and bytes are hashed as they are, and any
+// other value as it would be in a column declared as string. Nulls and marks of unchanged values stay.
+Result<BatchPtr> WithHashedColumns(BatchPtr rows, const Source& source);
+
+}  // namespace lakehand::changes

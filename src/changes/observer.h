@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "changes/observations.h"
+#include "changes/record.h"
+#include "changes/source.h"
+
+namespace lakehand::changes {
+
+// An Observer makes the Observations of one file from its records.
+class Observer {
+ public:
+  // `source` outlives the observer. `path` is relative to it.
+  Observer(const Source& source, std::string path) : source_(source), path_(std::move(path)) {}
+
+  // Notes the record, and returns whether it is a change to apply.
+  Result<bool> Admit(const Record& record);
+  // Says that the rows from the last admitted one on have these columns.
+  void ChangeColumns(ColumnList columns);
+  Caveats& caveats() { return seen_.caveats; }
+  Observations Finish();
+
+ private:
+  [[nodiscard]] LogPoint PointOf(const Record& record) const;
+  void NoteSnapshot(const Record& record);
+  void NoteDmsRow(const Record& record);
+  void EndColumns();
+
+  const Source& source_;
+  std::string path_;
+  Observations seen_;
+  std::optional<bool> was_load_;  // of the last row of DMS
+  std::optional<ColumnList> columns_;
+  std::string position_;  // of the last admitted record
+};
+
+}  // namespace lakehand::changes

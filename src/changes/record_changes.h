@@ -1,0 +1,12 @@
+#pragma once
+
+#include "changes/change_file.h"
+
+namespace lakehand::changes {
+
+// ReadChanges for a file that is read a record at a time. Each record passes an Observer and a RowEditor, and a Batcher
+// puts it into typed columns. The first value that has no type from anywhere else starts a survey of the whole file.
+Result<Observations> ReadRecordChanges(const ChangeFile& file, Part part, const RecordFormat& format,
+                                       const ChangeSink& sink);
+
+}  // namespace lakehand::changes

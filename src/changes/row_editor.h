@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "changes/change_file.h"
+#include "changes/placeholders.h"
+
+namespace lakehand::changes {
+
+// A RowEditor turns a feed's record into the table's. It gives columns their stored names, takes out the op and what is
+// not stored, marks Debezium's placeholders and fillers, and puts a delete of the old key before an update of the key.
+class RowEditor {
+ public:
+  // Both arguments outlive the editor.
+  RowEditor(const ChangeFile& file, Observer& observer);
+
+  // Edits the record in place, and passes it on.
+  Status Edit(Record& record, const RecordSink& sink);
+
+ private:
+  // What is to be done with a name of the feed.
+  struct Column {
+    std::string name;  // as it is stored
+    std::string folded;
+    bool is_stored = true;
+    bool is_key = false;
+    bool may_be_null_if_unchanged = false;
+    const FeedType* feed = nullptr;
+  };
+  struct KeyPart {
+    std::size_t place = 0;
+    std::optional<std::size_t> old_place;  // of DMS's before image
+  };
+
+  bool FindMembers(const Record& record);
+  void Arrange(const Record& record);
+  void UseSchema(const std::shared_ptr<const FeedType>& schema);
+  Column Describe(std::string_view given) const;
+  void ReportColumns(const Record& record);
+  Status TakeOp(Record& record);
+  void MarkUnchanged(Record& record);
+  [[nodiscard]] bool IsFiller(const Value& value, const Column& column) const;
+  Status DeleteOldKey(Record& record, const RecordSink& sink);
+
+  const ChangeFile& file_;
+  const Source& source_;
+  Observer& observer_;
+  Placeholders placeholders_;
+  bool is_op_optional_;
+
+  std::shared_ptr<const FeedType> given_schema_;
+  std::shared_ptr<const FeedType> schema_;                            // with the stored names
+  std::unordered_map<std::string_view, const FeedType*> feed_types_;  // by the feed's name
+  std::unordered_map<std::string, Column> described_;
+
+  // These describe the last row, whose columns the next one most likely has too.
+  std::vector<std::string> names_;
+  std::vector<Value*> members_;
+  std::vector<const Column*> columns_;
+  std::vector<std::size_t> edited_;  // the places of those that are renamed or left out
+  std::vector<bool> is_left_out_;
+  std::vector<KeyPart> key_;
+  std::optional<std::size_t> op_;
+  std::optional<std::size_t> order_;  // the first order-by column, if a delete may have a filler there
+  bool is_reported_ = false;
+
+  std::string unchanged_;
+};
+
+}  // namespace lakehand::changes

@@ -1,0 +1,97 @@
+#include "jobs/cdc/rounds/fitting.h"
+
+#include <arrow/api.h>
+
+#include "changes/names.h"
+#include "hudi/evolution.h"
+#include "hudi/schema.h"
+#include "parquet/arrow_result.h"
+
+namespace lakehand::cdc {
+namespace {
+
+using arrow::Type;
+
+// The type of `values`, with the null type wherever they have no value.
+TypePtr ValuedType(const arrow::ArrayData& values) {
+  const Type::type id = values.type->id();
+  if (values.GetNullCount() == values.length) return arrow::null();
+  if (id == Type::LIST) return arrow::list(arrow::field("element", ValuedType(*values.child_data[0])));
+  if (id == Type::MAP) {
+    return arrow::map(values.child_data[0]->child_data[0]->type, ValuedType(*values.child_data[0]->child_data[1]));
+  }
+  if (id != Type::STRUCT) return values.type;
+  arrow::FieldVector members = values.type->fields();
+  for (std::size_t i = 0; i < members.size(); ++i) members[i] = members[i]->WithType(ValuedType(*values.child_data[i]));
+  return arrow::struct_(members);
+}
+
+bool IsNumber(const TypePtr& type) { return arrow::is_numeric(type->id()) || arrow::is_decimal(type->id()); }
+
+bool DiffersOnlyInNumbers(const TypePtr& own, const TypePtr& table) {
+  if (own->id() == Type::NA || (IsNumber(own) && IsNumber(table))) return true;
+  if (own->id() != table->id() || !arrow::is_nested(own->id())) return own->Equals(table);
+  return std::ranges::all_of(own->fields(), [&](const auto& field) {
+    const auto same = own->id() == Type::STRUCT ? changes::FindField(table, field->name()) : table->field(0);
+    return same && DiffersOnlyInNumbers(field->type(), same->type());
+  });
+}
+
+int ScaleOf(const TypePtr& type) {
+  const auto* decimal = dynamic_cast<const arrow::DecimalType*>(type.get());
+  return decimal == nullptr ? -1 : decimal->scale();
+}
+
+}  // namespace
+
+Status CheckSameKeyScale(const std::string& name, const TypePtr& table, const TypePtr& other) {
+  if (ScaleOf(table) < 0 || ScaleOf(other) < 0 || ScaleOf(table) == ScaleOf(other)) return {};
+  return Fail(ErrorKind::kUnsupported, "key column '{}' would change from {} to {}, and so would the text of its keys",
+              name, hudi::HiveType(*table), hudi::HiveType(*other))
+      .WithHint("Declare the wider type in source.columns, and run `lakehand cdc reload`.");
+}
+
+Result<ArrayPtr> SchemaFitter::FitColumn(const std::string& name, const ArrayPtr& values, const TypePtr& valued) const {
+  const auto index = schema_ ? FindColumn(schema_, name) : std::nullopt;
+  if (!index || schema_->field(*index)->type()->Equals(valued)) return values;
+  const auto& stored = schema_->field(*index);
+  const auto evolved = hudi::Evolve(arrow::schema({stored}), arrow::schema({arrow::field(name, valued)}));
+  Status fits = evolved ? Status() : evolved.error();
+  if (fits && changes::HasName(key_, name))
+    fits = CheckSameKeyScale(name, stored->type(), (*evolved)->field(0)->type());
+  if (fits) return values;
+  if (DiffersOnlyInNumbers(valued, stored->type())) {
+    if (auto cast = Conform(values, stored->type())) return cast;
+  }
+  return fits.error();
+}
+
+Result<BatchPtr> SchemaFitter::Fit(BatchPtr rows) {
+  arrow::FieldVector valued = rows->schema()->fields();
+  for (int i = 0; i < rows->num_columns(); ++i) {
+    if (TypePtr type = ValuedType(*rows->column_data(i)); type != valued[i]->type())
+      valued[i] = valued[i]->WithType(type);
+  }
+  const SchemaPtr given = arrow::schema(valued);
+  if (fitted_ && fitted_->Equals(*given)) return rows;
+  LH_TRY(hudi::CheckStorable(rows->schema()));
+  fitted_ = given;
+  arrow::FieldVector stand_ins = stand_ins_ ? stand_ins_->fields() : arrow::FieldVector();
+  for (int i = 0; i < rows->num_columns(); ++i) {
+    const auto field = rows->schema()->field(i);
+    const ArrayPtr values = rows->column(i);
+    const ArrayPtr fitted = LH_TRY(FitColumn(field->name(), values, valued[i]->type()));
+    if (fitted != values) {
+      valued[i] = field->WithType(fitted->type());
+      rows = LH_TRY(rows->SetColumn(i, valued[i], fitted));
+      fitted_ = nullptr;
+    } else if (!valued[i]->Equals(field) && !(stand_ins_ && FindColumn(stand_ins_, field->name()))) {
+      stand_ins.push_back(field);
+    }
+  }
+  if (!stand_ins.empty()) stand_ins_ = arrow::schema(std::move(stand_ins));
+  schema_ = LH_TRY(hudi::Evolve(schema_, arrow::schema(std::move(valued))));
+  return rows;
+}
+
+}  // namespace lakehand::cdc

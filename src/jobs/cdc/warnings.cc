@@ -1,0 +1,223 @@
+#include "jobs/cdc/warnings.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <set>
+
+#include <arrow/api.h>
+
+#include "changes/log_position.h"
+#include "changes/markers.h"
+#include "changes/names.h"
+#include "jobs/cdc/ledger_files.h"
+
+namespace lakehand::cdc {
+namespace {
+
+using changes::CaveatKind;
+
+struct Wording {
+  std::string_view name;
+  std::string_view text;  // {0} is the column, {1} the count, and {2} the command that reloads
+};
+
+// In the order of CaveatKind.
+constexpr auto kWordings = std::to_array<Wording>({
+    {"infinity", "column '{0}': {1} infinite, or beyond the year 9999, and stored as 9999-12-31 or 0001-01-01"},
+    {"zero_date", "column '{0}': {1} a zero date, and stored as null"},
+    {"nan_decimal", "column '{0}': {1} NaN or infinite, which no decimal holds, and stored as null"},
+    {"julian_date", "column '{0}': {1} in the Julian calendar, and stored as the day of that name in today's"},
+    {"unchanged_value",
+     "column '{0}': {1} sent as unchanged, with no earlier row to take it from, so Debezium's placeholder or null is "
+     "stored. If the earlier change has arrived since, run {2}. Otherwise take an incremental snapshot, and set "
+     "REPLICA "
+     "IDENTITY FULL on the source table"},
+    {"null_for_array",
+     "column '{0}': {1} null where a large array was. Debezium also sends null for such an array if it is unchanged. "
+     "Set "
+     "REPLICA IDENTITY FULL on the source table, and take an incremental snapshot"},
+    {"fine_time",
+     "column '{0}': {1} finer than a microsecond, and cut to that, so two keys or two changes may count as one. "
+     "Declare "
+     "the column as string in source.columns, and run {2}"},
+    {"nan_order", "order-by column '{0}': {1} NaN, which counts as null, and so loses to every other change"},
+    {"local_time",
+     "column '{0}': {1} without an offset, and read in the pipeline's time zone, though DMS writes its own times in "
+     "UTC. "
+     "Set source.timezone, and run {2} if that changes the zone"},
+    {"guessed_time_unit",
+     "column '{0}': {1} a time of day whose unit is guessed. Declare the column as time(3) if it counts milliseconds, "
+     "or time(6) if microseconds, and run {2}"},
+    {"guessed_bytes", "column '{0}': {1} text whose bytes are guessed. Set source.bytes to base64 or hex, and run {2}"},
+    {"no_schema",
+     "column '{0}' looks like a decimal, bytes or a time that Debezium has coded, but the messages have no schema, so "
+     "it "
+     "is stored as it came. Declare its type in source.columns, and run {2}"},
+    {"no_delete_marks",
+     "flattened messages have no __deleted, so deletes are lost. In the connector's transform, set "
+     "delete.tombstone.handling.mode=rewrite, and take a new snapshot"},
+    {"unread_deletes",
+     "column '{0}' seems to mark deletes, but is stored as data, so deleted rows stay. For Debezium's rows, set "
+     "source.format to debezium; for I, U and D, set source.op-column. Then run {2}. If it is data, declare it in "
+     "source.columns"},
+    {"doubtful_old_key",
+     "key column '{0}': {1} changed from a value that Debezium may have made up, so the old key is not deleted. Key "
+     "the "
+     "pipeline by the table's replica identity"},
+    {"no_position",
+     "messages have no log position, or only a part of one, so the order of arrival decides which change wins. Put the "
+     "whole position in add.fields (for MySQL: file,pos,row), or set order-by"},
+});
+static_assert(kWordings.size() == static_cast<std::size_t>(CaveatKind::kNoPosition) + 1);
+
+std::string ReloadCommand(const Pipeline& pipeline) { return fmt::format("`lakehand cdc reload {}`", pipeline.name); }
+
+// Folded names.
+using Names = std::set<std::string>;
+
+Names NamesOf(const std::vector<std::string>& columns) {
+  Names names;
+  for (const std::string& column : columns) names.insert(changes::FoldedName(column));
+  return names;
+}
+
+// The table's columns that came from the feed.
+std::vector<std::string> FeedColumnsOf(const SchemaPtr& schema) {
+  std::vector<std::string> names = schema->field_names();
+  std::erase_if(
+      names, [](const std::string& name) { return name == changes::kSourceTime || name == changes::kSourcePosition; });
+  return names;
+}
+
+bool ArrivesOutOfOrder(const changes::Source& source, std::span<const LedgerEntry* const> applied,
+                       const LedgerEntry& arriving, const MergeCounts& counts) {
+  const std::optional<Time> named = changes::TimeInName(source, arriving.path);
+  if (!named) return false;
+  // The files with later names are at the end of the ledger.
+  for (const LedgerEntry* entry : applied | std::views::reverse) {
+    const std::optional<Time> other = changes::TimeInName(source, entry->path);
+    if (other && other <= named) break;
+    if (other && counts.ties + arriving.unordered_deletes + entry->unordered_deletes > 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string_view NameOf(CaveatKind kind) { return kWordings.at(static_cast<std::size_t>(kind)).name; }
+
+std::vector<changes::Caveat> CaveatsThatMatter(const changes::Caveats& caveats, const changes::Source& source,
+                                               const MergeCounts& counts) {
+  std::vector<changes::Caveat> all = caveats.all;
+  std::erase_if(all, [&](const changes::Caveat& caveat) {
+    const bool orders = changes::HasName(source.order_by, caveat.column);
+    if (caveat.kind == CaveatKind::kFineTime)
+      return !changes::HasName(source.key, caveat.column) && !(orders && counts.ties > 0);
+    return caveat.kind == CaveatKind::kLocalTime && !changes::AsConfigured(caveat.column, source);
+  });
+  return all;
+}
+
+std::string WarningOf(const changes::Caveat& caveat, const Pipeline& pipeline) {
+  const std::string count = caveat.count == 1 ? "1 value is" : fmt::format("{} values are", caveat.count);
+  return fmt::format(fmt::runtime(kWordings.at(static_cast<std::size_t>(caveat.kind)).text), caveat.column, count,
+                     ReloadCommand(pipeline));
+}
+
+std::vector<std::string> WarningsOfOrder(const Pipeline& pipeline, std::span<const LedgerEntry* const> applied,
+                                         std::span<const LedgerEntry* const> arriving, const MergeCounts& counts) {
+  constexpr std::int64_t kMinuteUs = 60'000'000;
+  const changes::Source& source = pipeline.source;
+  std::vector<std::string> warnings;
+  LedgerEntry newest;
+  for (const LedgerEntry* entry : applied) {
+    newest.change_position = std::max(newest.change_position, entry->newest_position());
+    newest.newest_us = std::max(newest.newest_us, entry->newest_us);
+  }
+  const auto any = [&](const auto& is_so) { return std::ranges::any_of(arriving, is_so); };
+  const auto has_restarted = [&](const LedgerEntry* entry) {
+    return !entry->newest_position().empty() && entry->newest_position() < newest.change_position &&
+           entry->newest_us > newest.newest_us + kMinuteUs;
+  };
+  if (counts.late > 0 && source.format == changes::Format::kDebezium && any(has_restarted)) {
+    warnings.push_back(fmt::format(
+        "{} newer changes lost to older ones with a higher log position, so the source's log has started again. Take a "
+        "new snapshot, and run {}",
+        counts.late, ReloadCommand(pipeline)));
+  }
+  const auto has_time_of_writing = [&](const LedgerEntry* entry) {
+    return entry->changes > 0 && entry->newest_us == 0 && entry->file_time_us == entry->modified_us &&
+           !changes::IsLoadFile(source, entry->path);
+  };
+  if (counts.late > 0 && OrdersByFileTime(source) && any(has_time_of_writing)) {
+    warnings.push_back(fmt::format(
+        "{} changes lost to a file that was written later than theirs, though it comes before by name or by arrival. "
+        "The "
+        "files' times may not be the changes' order: a pipeline with an event-time or order-by does not depend on them",
+        counts.late));
+  }
+  if (OrdersByFileTime(source)) return warnings;
+  const auto late = std::ranges::find_if(
+      arriving, [&](const LedgerEntry* entry) { return ArrivesOutOfOrder(source, applied, *entry, counts); });
+  if (late != arriving.end()) {
+    warnings.push_back(
+        fmt::format("{} arrived after a file that DMS wrote later, and some of their changes have the same order-by "
+                    "value, or none, "
+                    "so an older one may have won. {} reads the files in the order of their names",
+                    (*late)->path, ReloadCommand(pipeline)));
+  }
+  return warnings;
+}
+
+std::vector<std::string> WarningsOfColumns(const Pipeline& pipeline, std::span<const LedgerEntry* const> applied,
+                                           const changes::Observations& seen, const SchemaPtr& stored,
+                                           const SchemaPtr& merged, BronzeState& state) {
+  std::vector<std::string> warnings;
+  for (const std::string& name : pipeline.source.excluded) {
+    if (!stored || !FindColumn(stored, changes::StoredName(name))) continue;
+    warnings.push_back(
+        fmt::format("column '{}' is excluded, but older rows have it until {}", name, ReloadCommand(pipeline)));
+  }
+  if (!stored) state.feed_columns = state.gone_columns = {};
+  if (seen.column_lists.empty() || !merged) return warnings;
+  const changes::ColumnList& newest =
+      *std::ranges::max_element(seen.column_lists | std::views::reverse, {}, &changes::ColumnList::position);
+  const auto is_newer = [&](const LedgerEntry* entry) { return entry->change_position > newest.position; };
+  if (stored && !newest.position.empty() && std::ranges::any_of(applied, is_newer) &&
+      !changes::IsUnanchoredPosition(newest.position)) {
+    return warnings;
+  }
+
+  std::vector<Names> earlier;
+  if (stored) earlier.push_back(NamesOf(state.feed_columns.empty() ? FeedColumnsOf(stored) : state.feed_columns));
+  for (const changes::ColumnList& list : seen.column_lists) earlier.push_back(NamesOf(list.names));
+  const Names present = NamesOf(newest.names);
+  const Names with_default = NamesOf(newest.with_default);
+  for (const std::string& name : FeedColumnsOf(merged)) {
+    const std::string folded = changes::FoldedName(name);
+    const auto lists_it = [&](const Names& names) { return names.contains(folded); };
+    if (changes::HasName(pipeline.source.excluded, name) || name.starts_with(changes::kBeforePrefix)) continue;
+    if (!present.contains(folded) && std::ranges::any_of(earlier, lists_it)) {
+      if (!std::ranges::contains(state.gone_columns, folded)) state.gone_columns.push_back(folded);
+      warnings.push_back(fmt::format(
+          "column '{0}' is no longer in the feed. Older rows keep it, and newer ones have null. If it was renamed, set "
+          "`source.rename: {{NEW_NAME: {0}}}`, and run {1}",
+          name, ReloadCommand(pipeline)));
+    } else if (present.contains(folded) && std::erase(state.gone_columns, folded) > 0) {
+      warnings.push_back(fmt::format(
+          "column '{}' is in the feed again. If it was dropped and added, older rows still have its old values, until "
+          "the source sends them again",
+          name));
+    } else if (with_default.contains(folded) && !std::ranges::all_of(earlier, lists_it)) {
+      warnings.push_back(fmt::format(
+          "column '{}' is new. If it has a default, the source's older rows have that, but here they have null until "
+          "the source sends them again, as in an incremental snapshot",
+          name));
+    }
+  }
+  state.feed_columns = newest.names;
+  return warnings;
+}
+
+}  // namespace lakehand::cdc
