@@ -292,9 +292,9 @@ class Ingestion {
     return Fail(ErrorKind::kUnsupported, "making the table again needs {}, which is gone or has other content",
                 JoinPath(pipeline_.source_location, entry.path))
         .WithHint(fmt::format(
-            "Nothing was changed. Put the file back, or have the source load the table again and then run `lakehand "
-            "cdc "
-            "reload {0}`. With --allow-missing, that command goes on without the file, and its rows are lost.",
+            "Nothing was changed. Put the file back, or have the source load the table again and then run "
+            "`lakehand cdc reload {0}`. With --allow-missing, that command goes on without the file, and its rows "
+            "are lost.",
             pipeline_.name));
   }
 

@@ -29,31 +29,26 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"nan_decimal", "column '{0}': {1} NaN or infinite, which no decimal holds, and stored as null"},
     {"julian_date", "column '{0}': {1} in the Julian calendar, and stored as the day of that name in today's"},
     {"unchanged_value",
-     "column '{0}': {1} sent as unchanged, with no earlier row to take it from, so Debezium's placeholder or null is "
-     "stored. If the earlier change has arrived since, run {2}. Otherwise take an incremental snapshot, and set "
-     "REPLICA "
-     "IDENTITY FULL on the source table"},
+     "column '{0}': {1} sent as unchanged, with no earlier row to take it from, so Debezium's placeholder or null "
+     "is stored. If the earlier change has arrived since, run {2}. Otherwise take an incremental snapshot, and set "
+     "REPLICA IDENTITY FULL on the source table"},
     {"null_for_array",
-     "column '{0}': {1} null where a large array was. Debezium also sends null for such an array if it is unchanged. "
-     "Set "
-     "REPLICA IDENTITY FULL on the source table, and take an incremental snapshot"},
+     "column '{0}': {1} null where a large array was. Debezium also sends null for such an array if it is "
+     "unchanged. Set REPLICA IDENTITY FULL on the source table, and take an incremental snapshot"},
     {"fine_time",
      "column '{0}': {1} finer than a microsecond, and cut to that, so two keys or two changes may count as one. "
-     "Declare "
-     "the column as string in source.columns, and run {2}"},
+     "Declare the column as string in source.columns, and run {2}"},
     {"nan_order", "order-by column '{0}': {1} NaN, which counts as null, and so loses to every other change"},
     {"local_time",
-     "column '{0}': {1} without an offset, and read in the pipeline's time zone, though DMS writes its own times in "
-     "UTC. "
-     "Set source.timezone, and run {2} if that changes the zone"},
+     "column '{0}': {1} without an offset, and read in the pipeline's time zone, though DMS writes its own times "
+     "in UTC. Set source.timezone, and run {2} if that changes the zone"},
     {"guessed_time_unit",
      "column '{0}': {1} a time of day whose unit is guessed. Declare the column as time(3) if it counts milliseconds, "
      "or time(6) if microseconds, and run {2}"},
     {"guessed_bytes", "column '{0}': {1} text whose bytes are guessed. Set source.bytes to base64 or hex, and run {2}"},
     {"no_schema",
-     "column '{0}' looks like a decimal, bytes or a time that Debezium has coded, but the messages have no schema, so "
-     "it "
-     "is stored as it came. Declare its type in source.columns, and run {2}"},
+     "column '{0}' looks like a decimal, bytes or a time that Debezium has coded, but the messages have no schema, "
+     "so it is stored as it came. Declare its type in source.columns, and run {2}"},
     {"no_delete_marks",
      "flattened messages have no __deleted, so deletes are lost. In the connector's transform, set "
      "delete.tombstone.handling.mode=rewrite, and take a new snapshot"},
@@ -62,9 +57,8 @@ constexpr auto kWordings = std::to_array<Wording>({
      "source.format to debezium; for I, U and D, set source.op-column. Then run {2}. If it is data, declare it in "
      "source.columns"},
     {"doubtful_old_key",
-     "key column '{0}': {1} changed from a value that Debezium may have made up, so the old key is not deleted. Key "
-     "the "
-     "pipeline by the table's replica identity"},
+     "key column '{0}': {1} changed from a value that Debezium may have made up, so the old key is not deleted. "
+     "Key the pipeline by the table's replica identity"},
     {"no_position",
      "messages have no log position, or only a part of one, so the order of arrival decides which change wins. Put the "
      "whole position in add.fields (for MySQL: file,pos,row), or set order-by"},
@@ -152,9 +146,9 @@ std::vector<std::string> WarningsOfOrder(const Pipeline& pipeline, std::span<con
   };
   if (counts.late > 0 && OrdersByFileTime(source) && any(has_time_of_writing)) {
     warnings.push_back(fmt::format(
-        "{} changes lost to a file that was written later than theirs, though it comes before by name or by arrival. "
-        "The "
-        "files' times may not be the changes' order: a pipeline with an event-time or order-by does not depend on them",
+        "{} changes lost to a file that was written later than theirs, though it comes before by name or by "
+        "arrival. The files' times may not be the changes' order: a pipeline with an event-time or order-by does "
+        "not depend on them",
         counts.late));
   }
   if (OrdersByFileTime(source)) return warnings;
@@ -163,8 +157,7 @@ std::vector<std::string> WarningsOfOrder(const Pipeline& pipeline, std::span<con
   if (late != arriving.end()) {
     warnings.push_back(
         fmt::format("{} arrived after a file that DMS wrote later, and some of their changes have the same order-by "
-                    "value, or none, "
-                    "so an older one may have won. {} reads the files in the order of their names",
+                    "value, or none, so an older one may have won. {} reads the files in the order of their names",
                     (*late)->path, ReloadCommand(pipeline)));
   }
   return warnings;
