@@ -26,7 +26,7 @@ def fuzz(program: Path, seconds: int, target: str) -> bool:
     runs = re.findall(r"number_of_executed_units: (\d+)", text) or ["0"]
     edges = re.findall(r" cov: (\d+)", text) or ["0"]
     verdict = "ok" if ended.returncode == 0 else f"FAILED: see {log}"
-    print(f"{target:<12}{int(runs[-1]):>12,} runs{int(edges[-1]):>8,} edges  {verdict}", flush=True)
+    print(f"{target:<16}{int(runs[-1]):>12,} runs{int(edges[-1]):>8,} edges  {verdict}", flush=True)
     return ended.returncode == 0
 
 

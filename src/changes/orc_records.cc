@@ -44,10 +44,12 @@ class StoredFile final : public orc::InputStream {
 class LimitedPool final : public orc::MemoryPool {
  public:
   static constexpr std::uint64_t kMostBytes = 512 << 20;
+  static constexpr std::uint64_t kMostBlockBytes = 256 << 20;
 
   char* malloc(std::uint64_t size) override {
-    if (size > kMostBytes - held_bytes_) {
-      throw std::length_error(fmt::format("it takes more than {} MB to decode", kMostBytes >> 20));
+    if (size > kMostBlockBytes || size > kMostBytes - held_bytes_) {
+      throw std::length_error(fmt::format("it takes more than {} MB to decode, or {} MB for one column",
+                                          kMostBytes >> 20, kMostBlockBytes >> 20));
     }
     auto bytes = std::make_unique_for_overwrite<char[]>(size);  // NOLINT(modernize-avoid-c-arrays)
     char* start = bytes.get();
@@ -170,7 +172,7 @@ Status Append(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::u
                          : values.AddNumber(name, integers->data[row]);
   } else if (const auto* texts = dynamic_cast<const orc::StringVectorBatch*>(&batch)) {
     const auto size = static_cast<std::uint64_t>(texts->length[row]);
-    if (size > LimitedPool::kMostBytes) return Fail(ErrorKind::kCorrupt, "a text has an impossible length");
+    if (size > LimitedPool::kMostBlockBytes) return Fail(ErrorKind::kCorrupt, "a text has an impossible length");
     values.Add(kind == orc::BINARY ? Kind::kBytes : Kind::kCell, name, {texts->data[row], size});
   } else if (const auto* reals = dynamic_cast<const orc::DoubleVectorBatch*>(&batch)) {
     const double real = reals->data[row];

@@ -1,6 +1,10 @@
+#include <arrow/adapters/orc/adapter.h>
 #include <arrow/api.h>
+#include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
+#include <parquet/arrow/writer.h>
 
+#include "avro/container.h"
 #include "changes/source.h"
 #include "memory_store.h"
 #include "parquet/arrow_result.h"
@@ -18,6 +22,7 @@ constexpr unsigned kKnown = 2;
 constexpr unsigned kGerman = 4;
 constexpr unsigned kHeaderless = 8;
 constexpr unsigned kLoad = 16;
+constexpr unsigned kEdited = 32;
 
 BatchPtr SeedRows() {
   using arrow::field;
@@ -44,6 +49,13 @@ changes::Source SourceFor(Format format, unsigned choice) {
     source.timezone = "Europe/Berlin";
   }
   if ((choice & kHeaderless) != 0) source.csv.header = "false";
+  if ((choice & kEdited) != 0) {
+    source.renames = {{"day", "sale_day"}};
+    source.excluded = {"ratio"};
+    source.hashed = {"v", "price"};
+    source.hash_key = "key";
+    source.csv.has_quotes = false;
+  }
   return source;
 }
 
@@ -58,7 +70,7 @@ Status Run(std::string_view input) {
   Sure(store.Put(path, input));
   const auto check = [](const changes::Changes& read) {
     Sure(AsResult(read.rows->ValidateFull()));
-    for (const ArrayPtr& marks : {read.is_delete, read.source_time, read.source_position}) {
+    for (const ArrayPtr& marks : {read.is_delete, read.source_time, read.source_position, read.unchanged}) {
       LH_CHECK(!marks || marks->length() == read.rows->num_rows());
     }
     return Status();
@@ -75,6 +87,10 @@ Seeds UnderEachTyping(const std::string& text) {
   return {WithChoice(0, text), WithChoice(kDeclared, text), WithChoice(kKnown, text), WithChoice(0, Gzip(text))};
 }
 
+void AddUnderEachSetting(const std::string& file, Seeds& seeds) {
+  for (const unsigned choice : {0U, kDeclared, kKnown, kEdited}) seeds.push_back(WithChoice(choice, file));
+}
+
 std::string FirstRowAsJson() { return Sure(ToJsonLines(SeedRows()->Slice(0, 1))); }
 
 Seeds CsvSeeds() {
@@ -82,6 +98,7 @@ Seeds CsvSeeds() {
   Seeds seeds = UnderEachTyping(Sure(CsvHeader(SeedRows()->schema())) + rows);
   seeds.push_back(WithChoice(kHeaderless, rows));
   seeds.push_back(WithChoice(kGerman, "Orders\r\nid; ts; price\r\n1; 12.02.2025 8:30; 1.234,5\r\n"));
+  seeds.push_back(WithChoice(kEdited, "id\tv\tday\n1\t5\" disk\t0000-00-00\n"));
   seeds.push_back(WithChoice(0, "id|ts|n\n007|Wed, Feb 12 2025 08:30:00 pm +01:00|1e-3\n8|20250212T0830Z|NaN\n"));
   return seeds;
 }
@@ -100,6 +117,8 @@ Seeds DebeziumSeeds() {
     seeds.push_back(WithChoice(0, fmt::format(R"({{"op":"d","before":{{"id":1}},"source":{{{}}}}})", origin)));
   }
   seeds.push_back(WithChoice(0, R"({"id":1,"v":"__debezium_unavailable_value","__op":"u","__source_ts_us":5})"));
+  seeds.push_back(WithChoice(kEdited, R"({"op":"t","source":{"lsn":8}})"
+                                      R"({"op":"u","before":{"id":1},"after":{"id":2,"v":"a"},"source":{"lsn":9}})"));
   const std::vector<std::pair<std::string_view, std::string_view>> typed{
       {R"("name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"3"})", R"("/w==")"},
       {R"("name":"io.debezium.data.VariableScaleDecimal")", R"({"scale":2,"value":"BNI="})"},
@@ -127,13 +146,83 @@ Seeds DmsSeeds() {
   return seeds;
 }
 
+Seeds AvroSeeds() {
+  constexpr std::string_view kRow = R"({"type": "record", "name": "Value", "fields": [
+      {"name": "id", "type": "long"}, {"name": "v", "type": ["null", "string"], "default": null},
+      {"name": "ts", "type": {"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"}},
+      {"name": "day", "type": {"type": "int", "logicalType": "date"}},
+      {"name": "price", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}},
+      {"name": "ratio", "type": "float"}, {"name": "ok", "type": "boolean"},
+      {"name": "tags", "type": {"type": "array", "items": ["null", "int"]}},
+      {"name": "place", "type": {"type": "map", "values": "double"}}]})";
+  const std::string envelope = fmt::format(R"({{"type": "record", "name": "Envelope", "fields": [
+      {{"name": "before", "type": ["null", {}]}}, {{"name": "after", "type": ["null", "Value"]}},
+      {{"name": "source", "type": {{"type": "record", "name": "Source", "fields": [
+          {{"name": "ts_ms", "type": "long"}}, {{"name": "lsn", "type": ["null", "long"]}}]}}}},
+      {{"name": "op", "type": "string"}}]}})",
+                                           kRow);
+  const Json row = Sure(ParseJson(R"({"id": 1, "v": "a", "ts": 1739349000000000, "day": 20131, "price": "ab",
+                                      "ratio": 0.5, "ok": true, "tags": [1, null], "place": {"x": 2.5}})"));
+  const Json origin{{"ts_ms", 9}, {"lsn", 7}};
+  const std::vector<Json> messages{{{"before", nullptr}, {"after", row}, {"source", origin}, {"op", "c"}},
+                                   {{"before", row}, {"after", nullptr}, {"source", origin}, {"op", "d"}}};
+  Seeds seeds;
+  AddUnderEachSetting(Sure(avro::WriteAll({Sure(avro::Schema::Parse(envelope)), {}, "null"}, messages)), seeds);
+  for (const char* codec : {"null", "deflate", "snappy"}) {
+    AddUnderEachSetting(Sure(avro::WriteAll({Sure(avro::Schema::Parse(kRow)), {}, codec}, {&row, 1})), seeds);
+  }
+  return seeds;
+}
+
+Seeds OrcSeeds() {
+  Seeds seeds;
+  for (const auto codec : {arrow::Compression::UNCOMPRESSED, arrow::Compression::GZIP}) {
+    const auto out = Sure(AsResult(arrow::io::BufferOutputStream::Create()));
+    arrow::adapters::orc::WriteOptions options;
+    options.compression = codec;
+    const auto writer = Sure(AsResult(arrow::adapters::orc::ORCFileWriter::Open(out.get(), options)));
+    Sure(AsResult(writer->Write(*SeedRows())));
+    Sure(AsResult(writer->Close()));
+    AddUnderEachSetting(Sure(AsResult(out->Finish()))->ToString(), seeds);
+  }
+  return seeds;
+}
+
+std::string AsParquet(const BatchPtr& rows) {
+  const auto out = parquet::CreateOutputStream();
+  const auto table = Sure(AsResult(arrow::Table::FromRecordBatches({rows})));
+  Sure(AsResult(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), out)));
+  return Sure(AsResult(out->Finish()))->ToString();
+}
+
+// Flattened rows, and the same rows in envelopes.
+Seeds ParquetSeeds() {
+  const auto column = [](const TypePtr& type, std::string_view json) {
+    return Sure(AsResult(arrow::json::ArrayFromJSONString(type, json)));
+  };
+  const ArrayPtr rows = Sure(AsResult(SeedRows()->ToStructArray()));
+  const ArrayPtr ops = column(arrow::utf8(), R"(["c", "d"])");
+  const ArrayPtr origins =
+      column(arrow::struct_({arrow::field("ts_ms", arrow::int64()), arrow::field("lsn", arrow::int64())}),
+             "[[9, 7], [9, 8]]");
+  const auto envelopes =
+      Sure(AsResult(arrow::StructArray::Make({rows, rows, origins, ops}, {"before", "after", "source", "op"})));
+  Seeds seeds;
+  AddUnderEachSetting(AsParquet(Sure(AsResult(SeedRows()->AddColumn(0, "__op", ops)))), seeds);
+  AddUnderEachSetting(AsParquet(Sure(AsResult(arrow::RecordBatch::FromStructArray(envelopes)))), seeds);
+  return seeds;
+}
+
 }  // namespace
 
 std::vector<Target> ChangeTargets() {
   return {{"csv", CsvSeeds, Run<Format::kPlain>},
           {"json", JsonSeeds, Run<Format::kPlain>},
           {"debezium", DebeziumSeeds, Run<Format::kDebezium>},
-          {"dms", DmsSeeds, Run<Format::kDms>}};
+          {"dms", DmsSeeds, Run<Format::kDms>},
+          {"avro-changes", AvroSeeds, Run<Format::kDebezium>},
+          {"orc", OrcSeeds, Run<Format::kPlain>},
+          {"parquet-changes", ParquetSeeds, Run<Format::kDebezium>}};
 }
 
 }  // namespace lakehand::fuzz

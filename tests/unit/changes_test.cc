@@ -176,7 +176,8 @@ TEST(AsTimes, ReadsTextAndDatesInTheZoneOfThePipeline) {
       Same(Must(AsTimes(Values(arrow::date32(), "[20131]"), berlin)), Values(kMicros, R"(["2025-02-11 23:00"])")));
   EXPECT_THAT(AsTimes(Values(utf8(), R"(["2025-02-30"])"), {}), FailsWith(ErrorKind::kCorrupt, "'2025-02-30'"));
   EXPECT_THAT(AsTimes(Values(utf8(), R"(["02/03/2025"])"), {}), FailsWith(ErrorKind::kCorrupt, "day or the month"));
-  EXPECT_THAT(AsTimes(Values(int64(), "[1]"), {}), FailsWith(ErrorKind::kUnsupported, "int64"));
+  EXPECT_THAT(AsTimes(Values(int64(), "[1]"), {}), FailsWith(ErrorKind::kCorrupt, "unit"));
+  EXPECT_TRUE(Same(Must(AsTimes(Values(int64(), "[1739349000000]"), {})), Values(kMicros, R"(["2025-02-12 08:30"])")));
 }
 
 }  // namespace

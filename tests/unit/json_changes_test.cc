@@ -86,7 +86,8 @@ TEST_F(JsonChanges, ReadsTheStreamFormOfDms) {
   EXPECT_TRUE(batches.at(0).is_load);
   EXPECT_FALSE(batches.at(1).is_load);
   EXPECT_EQ(static_cast<const arrow::TimestampArray&>(*batches[1].source_time).Value(1), 1'500'000);
-  EXPECT_THAT(Refusal(message("truncate-table", "control")), Says("truncate"));
+  EXPECT_EQ(Rows(message("truncate-table", "control")), "");
+  EXPECT_EQ(seen.truncates.size(), 1);
 }
 
 class Debezium : public TextChanges {
@@ -102,6 +103,11 @@ class Debezium : public TextChanges {
                        value);
   }
 
+  std::string Unchanged(std::string_view text) {
+    const ArrayPtr names = Must(Read(text)).at(0).unchanged;
+    return names ? static_cast<const arrow::StringArray&>(*names).GetString(0) : "none";
+  }
+
   std::string Position(std::string_view origin, std::string_view op = "c") {
     const ArrayPtr positions = Must(Read(Event(op, "{}", origin))).at(0).source_position;
     return positions ? static_cast<const arrow::StringArray&>(*positions).GetString(0) : "none";
@@ -114,7 +120,8 @@ TEST_F(Debezium, SkipsWhatIsNoChange) {
 {"status":"END","id":"5","event_count":1,"data_collections":[]}
 {"id":2,"__deleted":"true","__op":"d","__table":"t"} {"id":3,"__deleted":"false"})"),
             "1\n-1\n-2\n3\n");
-  EXPECT_THAT(Refusal(Event("t", "null")), Says("truncate"));
+  EXPECT_EQ(Rows(Event("t", "null", R"("lsn":7)")), "");
+  EXPECT_EQ(seen.truncates.at(0).position, "00000000000000000007.1");
   EXPECT_THAT(Refusal(Event("d", "null")), Says("'before'"));
   EXPECT_THAT(Refusal(Event("x", "{}")), Says("'x'"));
 }
@@ -126,11 +133,11 @@ TEST_F(Debezium, PositionsKeepTheirStoredForm) {
   EXPECT_EQ(Position(R"("lsn":110,"sequence":"[\"99\",\"110\"]")"), "00000000000000000110.2.00000000000000000110");
   EXPECT_EQ(Position(R"("lsn":90,"sequence":"[null,\"90\"]")", "r"), "00000000000000000090.0");
   EXPECT_EQ(Position(R"("lsn":null,"sequence":"[\"80\",\"90\"]")", "r"), "00000000000000000090.0");
-  EXPECT_EQ(Position(R"("file":"mysql-bin.000003","pos":632,"row":1)"), "0000000003.00000000000000000632.0000000001");
+  EXPECT_EQ(Position(R"("file":"mysql-bin.000003","pos":632,"row":1)"), "0000000003.00000000000000000632.9999999999");
   EXPECT_EQ(Position(R"("commit_lsn":"0000002d:00000ab8:0005","change_lsn":"0000002d:00000AB8:0003",)"
                      R"("event_serial_no":2)"),
-            "0000002d:00000ab8:0005.0000002d:00000ab8:0003.0000000002");
-  EXPECT_EQ(Position(R"("scn":"7","commit_scn":"9")"), "00000000000000000009.00000000000000000007");
+            "0000002d:00000ab8:0005.ffffffff:ffffffff:ffff.9999999999");
+  EXPECT_EQ(Position(R"("scn":"7","commit_scn":"9")"), "00000000000000000009.99999999999999999999");
   EXPECT_EQ(Position(R"("lsn":null)"), "none");
 }
 
@@ -177,11 +184,11 @@ TEST_F(Debezium, PassesOnUnchangedValues) {
   const std::string_view coded = R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")";
   for (const std::string& text : {WithSchema(R"("type":"bytes")", coded), fmt::format(R"({{"a":{}}})", coded),
                                   WithSchema(R"("type":"string")", R"("__debezium_unavailable_value")")}) {
-    const ArrayPtr column = Must(Read(text)).at(0).rows->column(0);
-    EXPECT_EQ(static_cast<const arrow::BinaryArray&>(*column).GetView(0), kUnchangedValue);
+    EXPECT_EQ(Unchanged(text), ",a") << text;
   }
   const std::vector<int> bytes(kUnchangedValue.begin(), kUnchangedValue.end());
-  EXPECT_THAT(Refusal(fmt::format(R"({{"a":{}}})", bytes)), Says("column 'a'", "REPLICA IDENTITY FULL"));
+  EXPECT_EQ(Unchanged(fmt::format(R"({{"a":{}}})", bytes)), ",a");
+  EXPECT_EQ(Unchanged(R"({"a":"__debezium_unavailable_values"})"), "none");
 }
 
 TEST_F(JsonChanges, MembersThatObjectsLackCountTowardsABatchsSize) {

@@ -18,11 +18,12 @@ class TextChanges : public testing::Test {
     const std::string path = world.Path(name);
     Must(world.store->Put(path, text));
     std::vector<Changes> all;
-    LH_TRY(ReadChanges(*world.store, Must(world.store->Stat(path)), part, source, known, [&](const Changes& changes) {
+    const auto keep = [&](const Changes& changes) {
       EXPECT_TRUE(changes.rows->ValidateFull().ok());
       all.push_back(changes);
       return Status();
-    }));
+    };
+    seen = LH_TRY(ReadChanges(*world.store, Must(world.store->Stat(path)), part, source, known, keep));
     return all;
   }
 
@@ -56,6 +57,7 @@ class TextChanges : public testing::Test {
   Source source{.key = {"id"}};
   SchemaPtr known;
   std::string name = "file";
+  Observations seen;  // by the last reading
 };
 
 inline auto Says(auto... words) { return testing::AllOf(testing::HasSubstr(words)...); }
