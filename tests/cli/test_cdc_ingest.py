@@ -86,7 +86,7 @@ def test_bad_files_can_be_skipped_whole_and_are_shown(lakehand):
     assert feed.ingest()["files_skipped"] == 1
     assert feed.ingest(up(2, at(1), "b"))["files_applied"] == 1
     assert feed.rows() == {2: {"id": 2, "ts": at(1), "v": "b"}}
-    shown = lakehand("cdc", "status", "orders").stdout
+    shown = lakehand("cdc", "status", "orders", "--verbose").stdout
     assert bad.name in shown
     assert "has no value for the key" in shown
 

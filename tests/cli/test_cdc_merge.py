@@ -157,8 +157,8 @@ def test_a_row_without_an_event_time_is_kept(feed):
 
 def test_without_an_event_time_the_file_time_orders(lakehand):
     feed = Feed(lakehand, event_time="_source_time")
-    os.utime(feed.write([up(1, None, "new")]), (2000, 2000))
-    os.utime(feed.write([up(1, None, "old")]), (1000, 1000))
+    os.utime(feed.write([up(1, None, "new")], "a.parquet"), (2000, 2000))
+    os.utime(feed.write([up(1, None, "old")], "b.parquet"), (1000, 1000))
     feed.ingest()
     assert feed.rows() == {1: {"id": 1, "v": "new", "_source_time": datetime.fromtimestamp(2000, UTC)}}
 
@@ -256,11 +256,9 @@ def test_json_may_leave_out_a_declared_time_that_is_null(lakehand):
     assert feed.values() == {1: "a", 2: "b"}
 
 
-def test_a_first_batch_with_orders_of_two_kinds_needs_a_declared_type(lakehand):
+def test_a_first_batch_may_have_orders_of_two_kinds(lakehand):
     feed = Feed(lakehand, order_by=["n"])
     feed.write([up(1, at(9), "low", n=1.5)])
     feed.write([up(1, at(9), "high", n=9)], types={"n": pa.int32()})
-    assert "order-by column 'n'" in lakehand("cdc", "ingest", "orders", code=1).stderr
-    feed.configure(order_by=["n"], source={"columns": [{"name": "n", "type": "double"}]})
     feed.ingest()
     assert feed.values() == {1: "high"}

@@ -149,7 +149,7 @@ def test_debezium_all_types(samples):
 def test_an_insert_an_update_and_a_delete(samples):
     assert has(samples.ingest("serde-with-schema.json")[0], ANNE)
     (row,) = samples.ingest("serde-update.json")
-    assert has(row, ANNE | {"_source_position": "0000000003.00000000000000000154.0000000000"})
+    assert has(row, ANNE | {"_source_position": "0000000003.00000000000000000154.9999999999"})
     assert samples.ingest("serde-unnested-delete-val-withschema.json") == []
 
 

@@ -1,6 +1,7 @@
 """Input past a limit of docs/limits.md is refused by name, by a process that can have no more than 1 GB."""
 
 import bz2
+import io
 import json
 import resource
 import socketserver
@@ -9,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import lz4.frame
+import pyarrow.orc
 import pytest
 import zstandard
 
@@ -222,6 +224,57 @@ def sparse_objects():
 def test_text_changes(capped, feed, make, words):
     (feed.raw / "bad").write_bytes(make())
     assert words in capped("cdc", "ingest", "orders")
+
+
+def avro_rows(value_type, block, records=1, codec="null"):
+    fields = [{"name": "id", "type": "long"}, {"name": "v", "type": value_type}]
+    return avro_file({"type": "record", "name": "row", "fields": fields}, block, records, codec)
+
+
+def doubling_records(levels):
+    """Each level names the one below it twice."""
+    kind = "int"
+    for level in range(levels):
+        again = kind if level == 0 else kind["name"]
+        kind = {"type": "record", "name": f"r{level}", "fields": [{"name": "a", "type": kind}]}
+        kind["fields"].append({"name": "b", "type": again})
+    return kind
+
+
+def orc_file(values):
+    content = io.BytesIO()
+    pyarrow.orc.write_table(pyarrow.table({"id": [1], "v": values}), content, compression="zstd")
+    return content.getvalue()
+
+
+def nested_lists(levels):
+    values = pyarrow.array([1])
+    for _ in range(levels):
+        values = pyarrow.ListArray.from_arrays([0, 1], values)
+    return values
+
+
+@cases(
+    avro_block=(lambda: avro_rows("bytes", crafted.deflated(ZEROS, 2000), codec="deflate"), "larger than 64 MB"),
+    avro_empty_items=(
+        lambda: avro_rows({"type": "array", "items": "null"}, zigzag(1) + zigzag(1 << 60)),
+        "more than 8 values for each of its bytes",
+    ),
+    avro_values=(
+        lambda: avro_rows({"type": "array", "items": "int"}, zigzag(1) + zigzag(5 * MB) + ZEROS * 5),
+        "more than 4000000 values",
+    ),
+    avro_recursion=(lambda: avro_rows(["null", "row"], bytes(2)), "holds itself"),
+    avro_fields=(lambda: avro_rows(doubling_records(40), bytes(2)), "100000 fields"),
+    orc_value=(lambda: orc_file([ZEROS * 300]), "256 MB for one column"),
+    orc_values=(lambda: orc_file([[0] * (5 * MB)]), "more than 4000000 values"),
+    orc_nesting=(lambda: orc_file(nested_lists(70)), "nested more than 64 deep"),
+)
+def test_avro_and_orc_changes(capped, feed, make, words):
+    (feed.raw / "bad").write_bytes(make())
+    printed = capped("cdc", "ingest", "orders")
+    assert words in printed
+    assert "raw/bad" in printed
 
 
 @cases(

@@ -21,7 +21,7 @@ COMMANDS = {
     "sync local:sales.* --into analytics --dry-run": r"3 tables: .*\. Nothing was written\.",
     "copy local:sales.* --into analytics:copies --dry-run": r"3 of 3 tables can be copied\.",
     "verify local:sales.orders": r"local:sales.orders is sound: .*\.",
-    "cdc status orders": r"orders: 0 files waiting, 2 taken in, 0 skipped",
+    "cdc status orders": r"orders: 0 files waiting, 2 taken in, 0 skipped, last commit .*",
 }
 
 

@@ -21,6 +21,7 @@ from support.cdc import (
     at,
     by_key,
     day_of,
+    declare,
     delete,
     from_trino,
     hudi_rs,
@@ -130,6 +131,47 @@ def read_with_trino(lakehand, trino, trino_glue, bucket):
 def test_trino_reads_the_shared_table_through_our_entry(shared, read_with_trino):
     feed, applied = shared
     assert read_with_trino(feed.bronze) == model(applied)
+
+
+def test_engines_read_a_widened_decimal_and_spark_upserts_into_it(spark, read_with_trino, tmp_path_factory):
+    feed = Feed(Lakehand(tmp_path_factory.mktemp("widened"), tmp_path_factory.mktemp("home")))
+    place = {"city": "Oslo", "zip": 1}
+    narrow = [up(key, at(8 + key), "narrow", amount=Decimal("-1.25"), place=place) for key in (1, 2)]
+    wide = up(3, at(10), "wide", amount=Decimal("12345678901234567.8901"), place=place)
+    feed.ingest(*narrow, types={"amount": pa.decimal128(5, 2)})
+    feed.run("snapshot")
+    feed.ingest(wide, types={"amount": pa.decimal128(21, 4)})
+    feed.run("snapshot", "--rebuild")
+    expected = model([*narrow, wide])
+    assert by_key(read(spark, feed.bronze)) == by_key(read(spark, feed.silver)) == expected
+    assert read_with_trino(feed.bronze) == feed.rows() == expected
+
+    change = up(1, at(9, 1), "by Spark", amount=Decimal("2.50"), place=place)
+    frame = frame_of(spark, feed.bronze.parent, [change], ["id", "ts", "v", "amount", "place"])
+    frame = frame.withColumn("amount", frame.amount.cast("decimal(21, 4)"))
+    frame.write.format("hudi").mode("append").save(str(feed.bronze))
+    assert by_key(read(spark, feed.bronze)) == model([*narrow, wide, change])
+
+
+def test_engines_read_a_table_that_was_reloaded_with_another_type(spark, read_with_trino, tmp_path_factory):
+    feed = Feed(Lakehand(tmp_path_factory.mktemp("retyped"), tmp_path_factory.mktemp("home")))
+    place = {"city": "Oslo", "zip": 1}
+    feed.ingest(up(1, at(8), code=7, place=place), up(2, at(9), code=8, place=place))
+    feed.run("snapshot", "--date", "2025-02-09")
+    feed.write([up(3, at(9), code="A-7", place=place)])
+    feed.configure(source=declare(code="string"), silver={"retain": "forever"})
+    feed.reload()
+    feed.run("snapshot", "--date", "2025-02-10")
+    expected = model(
+        [up(key, at(day), code=code, place=place) for key, day, code in [(1, 8, "7"), (2, 9, "8"), (3, 9, "A-7")]]
+    )
+    assert by_key(read(spark, feed.bronze)) == read_with_trino(feed.bronze) == feed.rows() == expected
+    assert sorted((row["day"], row["code"]) for row in read(spark, feed.silver)) == [
+        (9, "7"),
+        (10, "7"),
+        (10, "8"),
+        (10, "A-7"),
+    ]
 
 
 def test_engines_read_edited_pages_and_spark_upserts_into_them(spark, read_with_trino, tmp_path_factory):

@@ -97,6 +97,15 @@ def from_trino(rows):
     )
 
 
+def declare(**types):
+    """The source's settings that declare these columns."""
+    return {"columns": [{"name": name, "type": kind} for name, kind in types.items()]}
+
+
+def caveats_of(ingest):
+    return [(caveat["kind"], caveat["column"], caveat["count"]) for caveat in ingest["caveats"]]
+
+
 def day_of(row):
     return tuple(row[name] for name in DAY_COLUMNS)
 
@@ -105,7 +114,7 @@ class Feed:
     """The pipeline `orders` on local folders, with the key `id` and the event time `ts`."""
 
     def __init__(self, lakehand, **settings):
-        self.lakehand, self.count = lakehand, 0
+        self.lakehand, self.count, self.warnings = lakehand, 0, ""
         self.raw, self.bronze, self.silver = (lakehand.folder / name for name in ("raw", "bronze", "silver"))
         self.raw.mkdir(exist_ok=True)
         self.configure(**settings)
@@ -131,9 +140,33 @@ class Feed:
         return self.write(table_of(changes).drop_columns("Op"), name)
 
     def run(self, step, *words, **options):
-        """The pipeline's part of what `cdc STEP` prints."""
-        [result] = self.lakehand.json("cdc", step, "orders", *words, **options)["pipelines"]
+        """The pipeline's part of what `cdc STEP` prints. Its warnings go to `self.warnings`."""
+        printed = self.lakehand.json("cdc", step, "orders", *words, **options)
+        self.warnings = "\n".join(printed["warnings"])
+        [result] = printed["pipelines"]
         return result
+
+    def refusal(self, step="ingest", *words, code=1):
+        """The error and the hint of a step that fails, on one line."""
+        return " ".join(self.lakehand("cdc", step, "orders", *words, code=code).stderr.split())
+
+    def put(self, content, name=None):
+        """Writes text or bytes as they are, and a list as JSON Lines."""
+        self.count += 1
+        path = self.raw / (name or f"changes-{self.count:04d}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, list):
+            content = "".join(json.dumps(message) + "\n" for message in content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def take(self, content, name=None):
+        """Puts a file, and ingests it."""
+        self.put(content, name)
+        return self.ingest()
+
+    def reload(self, *words):
+        return self.run("reload", *words)["ingest"]
 
     def ingest(self, *changes, **options):
         if changes:
@@ -143,8 +176,8 @@ class Feed:
     def rows(self):
         return by_key(hudi_rs(self.bronze))
 
-    def values(self):
-        return {key: row["v"] for key, row in self.rows().items()}
+    def values(self, column="v"):
+        return {key: row.get(column) for key, row in self.rows().items()}
 
     def day(self, day):
         """The rows of a silver day: a date, or a day of February 2025."""

@@ -54,8 +54,8 @@ constexpr auto kWordings = std::to_array<Wording>({
      "delete.tombstone.handling.mode=rewrite, and take a new snapshot"},
     {"unread_deletes",
      "column '{0}' seems to mark deletes, but is stored as data, so deleted rows stay. For Debezium's rows, set "
-     "source.format to debezium; for I, U and D, set source.op-column. Then run {2}. If it is data, declare it in "
-     "source.columns"},
+     "source.format to debezium, and give bronze and silver new locations. For I, U and D, set source.op-column, and "
+     "run {2}. If it is data, declare it in source.columns"},
     {"doubtful_old_key",
      "key column '{0}': {1} changed from a value that Debezium may have made up, so the old key is not deleted. "
      "Key the pipeline by the table's replica identity"},
