@@ -36,6 +36,7 @@ BEFORE = {
     "./warehouse/sales/orders": "ln -s lakehouse warehouse",
     "--undo sales.json": "lakehand migrate 'hms:sales.*' --into glue --drop-source --receipt sales.json",
     "cdc adopt": "lakehand cdc ingest orders",
+    "cdc reload": "lakehand cdc ingest orders",
     "cdc snapshot": "lakehand cdc ingest orders",
     "cdc verify": "lakehand cdc ingest orders",
     "s3://lake/sales/orders": "lakehand copy local:sales.orders s3://lake/sales/orders",
