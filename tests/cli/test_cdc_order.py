@@ -6,16 +6,7 @@ import pyarrow as pa
 import pytest
 
 from support.cdc import Feed, at, caveats_of, declare, delete, table_of, up
-from support.messages import configure_debezium, debezium_feed, dms, envelope, mysql, postgres, row, with_schema
-
-
-def sql_server(op, change, value):
-    source = {"commit_lsn": "0000002d:00000ab8:0009", "change_lsn": f"0000002d:00000ab8:{change:04x}"}
-    return envelope(op, row(1, value), source | {"event_serial_no": 1})
-
-
-def oracle(op, scn, value):
-    return envelope(op, row(1, value), {"connector": "oracle", "scn": str(scn), "commit_scn": "900"})
+from support.messages import configure_debezium, debezium_feed, dms, mysql, oracle, postgres, row, sql_server, with_schema
 
 
 @pytest.mark.parametrize("run_each", [False, True])
@@ -23,8 +14,8 @@ def oracle(op, scn, value):
     "transaction",
     [
         [mysql("c", 500, row(1, "first"), number=2), mysql("u", 500, row(1, "last"), number=0)],
-        [sql_server("c", 7, "first"), sql_server("u", 3, "last")],
-        [oracle("c", 800, "first"), oracle("u", 700, "last")],
+        [sql_server("c", 900, 7, row(1, "first")), sql_server("u", 900, 3, row(1, "last"))],
+        [oracle("c", 900, 800, row(1, "first")), oracle("u", 900, 700, row(1, "last"))],
     ],
     ids=["compressed binlog", "SQL Server", "Oracle"],
 )

@@ -49,6 +49,15 @@ def mysql(op, pos, row=None, *, before=None, file="binlog.000002", number=0, tim
     return envelope(op, row, source, before)
 
 
+def sql_server(op, commit, change, row):
+    source = {"commit_lsn": f"0000002d:00000ab8:{commit:04x}", "change_lsn": f"0000002d:00000ab8:{change:04x}"}
+    return envelope(op, row, source | {"event_serial_no": 1, "ts_ms": millis(at(9))})
+
+
+def oracle(op, commit, scn, row):
+    return envelope(op, row, {"connector": "oracle", "scn": str(scn), "commit_scn": str(commit), "ts_ms": millis(at(9))})
+
+
 def with_schema(message, **columns):
     """Each column is Connect's name of its type, or its whole schema."""
     fields = [
