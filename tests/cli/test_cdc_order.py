@@ -6,7 +6,17 @@ import pyarrow as pa
 import pytest
 
 from support.cdc import Feed, at, caveats_of, declare, delete, table_of, up
-from support.messages import configure_debezium, debezium_feed, dms, mysql, oracle, postgres, row, sql_server, with_schema
+from support.messages import (
+    configure_debezium,
+    debezium_feed,
+    dms,
+    mysql,
+    oracle,
+    postgres,
+    row,
+    sql_server,
+    with_schema,
+)
 
 
 @pytest.mark.parametrize("run_each", [False, True])

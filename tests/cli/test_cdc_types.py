@@ -229,7 +229,9 @@ def test_a_value_that_does_not_fit_says_which_type_to_declare(lakehand, case):
         (pa.array([2**53 + 1], pa.int64()), declare(v="int"), "as long", declare(v="long"), 2**53 + 1),
     ],
 )
-def test_a_parquet_column_that_cannot_be_stored_says_which_type_to_declare(lakehand, values, first, words, then, stored):
+def test_a_parquet_column_that_cannot_be_stored_says_which_type_to_declare(
+    lakehand, values, first, words, then, stored
+):
     feed = Feed(lakehand, source={"format": "plain"} | first, event_time="_source_time")
     feed.write(pa.table({"id": [1], "v": values}))
     assert words in feed.refusal()

@@ -55,7 +55,9 @@ def sql_server(op, commit, change, row):
 
 
 def oracle(op, commit, scn, row):
-    return envelope(op, row, {"connector": "oracle", "scn": str(scn), "commit_scn": str(commit), "ts_ms": millis(at(9))})
+    return envelope(
+        op, row, {"connector": "oracle", "scn": str(scn), "commit_scn": str(commit), "ts_ms": millis(at(9))}
+    )
 
 
 def with_schema(message, **columns):

@@ -74,7 +74,7 @@ PIPELINES = {
 
 STOPS = [
     Stop("odd_far", "load", ("'t'", "unit", "long"), declare={"t": "long"}, when=without_units),
-    Stop("ddl_text", "ddl", ("'n'", "cdc reload"), command="reload"),
+    Stop("ddl_text", "ddl", ("'n'", "cdc reload"), declare={"n": "string"}, command="reload"),
     Stop("ddl_truncate", "ddl", ("on-truncate",), {"on-truncate": "apply"}, when=lambda case: not case.form.flat),
 ]
 

@@ -71,6 +71,6 @@ VARIANTS = {
         "time.precision.mode": "connect",
         "binary.handling.mode": "base64",
         "hstore.handling.mode": "map",
-        "bigint.unsigned.handling.mode": "precise",
+        "bigint.unsigned.handling.mode": "long",
     },
 }
