@@ -88,10 +88,10 @@ def test_a_hashed_key_is_updated_and_deleted(lakehand):
 
 
 def test_a_key_that_hudi_cannot_spell_can_be_hashed(lakehand):
-    feed = Feed(lakehand)
+    feed = Feed(lakehand, key=["id", "v"])
     feed.write([up("__empty__", at(9), "a")], types={"id": pa.string()})
     assert "source.hash-columns" in feed.refusal()
-    feed.configure(source=HASHING | {"hash-columns": ["id"]})
+    feed.configure(source=HASHING | {"hash-columns": ["id"]}, key=["id", "v"])
     feed.ingest()
     assert feed.values() == {hashed("__empty__"): "a"}
 

@@ -223,7 +223,7 @@ def test_a_reload_of_dms_may_change_a_columns_type(lakehand):
     feed.load([up(1, at(9), code=7)])
     feed.ingest()
     feed.load([up(1, at(10), code="A-7"), up(2, at(10), code="B")])
-    assert feed.ingest()["changed_columns"] == [{"name": "code", "from": "bigint", "to": "string"}]
+    assert feed.ingest()["changed_columns"] == [{"column": "code", "from": "bigint", "to": "string"}]
     assert feed.values("code") == {1: "A-7", 2: "B"}
 
 

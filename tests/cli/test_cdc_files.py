@@ -91,9 +91,11 @@ def test_a_file_that_cannot_be_opened_can_be_skipped(feed):
 
 @pytest.mark.parametrize(("flag", "words"), [("--skip-file", "skips nothing"), ("--unskip-file", "changes nothing")])
 def test_a_name_that_matches_nothing_is_warned_of(feed, flag, words):
-    feed.put("Op,id,v\nI,1,a\n")
+    feed.put("Op,id,v\nI,1,a\n", "applied.csv")
     feed.run("ingest", flag, "misspelt.csv")
-    assert f"{flag} misspelt.csv {words}" in feed.warnings
+    assert f"{flag} misspelt.csv matches no file" in feed.warnings
+    feed.run("ingest", flag, "applied.csv")
+    assert f"{flag} applied.csv {words}" in feed.warnings
 
 
 def test_a_skip_touches_only_its_own_pipeline(lakehand):

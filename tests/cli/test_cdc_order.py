@@ -138,4 +138,4 @@ def test_a_pipeline_that_does_not_match_its_table_says_what_to_put_back(lakehand
     feed = debezium_feed(lakehand)
     feed.take([postgres("c", 10, row(1, "a", n=1))])
     configure_debezium(feed, order_by=["n"])
-    assert "is ordered by [_source_position], but the pipeline says [n]" in feed.refusal(code=2)
+    assert "ordering column is [_source_position], but the pipeline's is [n]" in feed.refusal(code=2)

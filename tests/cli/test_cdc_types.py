@@ -19,7 +19,7 @@ def test_a_decimal_widens_in_bronze_and_in_silver(lakehand):
     feed.ingest(up(1, at(8), amount=Decimal("1.25")), types={"amount": pa.decimal128(5, 2)})
     feed.run("snapshot", "--date", "2025-02-09")
     wider = feed.ingest(up(2, at(9), amount=Decimal("12345678901234567.8901")), types={"amount": pa.decimal128(21, 4)})
-    assert wider["changed_columns"] == [{"name": "amount", "from": "decimal(5,2)", "to": "decimal(21,4)"}]
+    assert wider["changed_columns"] == [{"column": "amount", "from": "decimal(5,2)", "to": "decimal(21,4)"}]
     feed.ingest(up(3, at(9), amount=Decimal("2.5")), types={"amount": pa.decimal128(3, 1)})
     feed.run("snapshot", "--date", "2025-02-10")
     assert feed.values("amount") == {1: Decimal("1.25"), 2: Decimal("12345678901234567.8901"), 3: Decimal("2.5")}
@@ -211,7 +211,7 @@ HINTS = {
 def test_a_value_that_does_not_fit_says_which_type_to_declare(lakehand, case):
     text, first, words, then, stored = HINTS[case]
     feed = Feed(lakehand, source={"format": "plain"} | first, event_time="_source_time")
-    feed.take("id,v\n1,0\n")
+    feed.take("id,v\n1,1739349000\n" if case == "no unit" else "id,v\n1,0\n")
     feed.put(text)
     assert words in feed.refusal()
     feed.configure(source={"format": "plain"} | then, event_time="_source_time")
