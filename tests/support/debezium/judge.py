@@ -1,6 +1,7 @@
 """Ingests a capture phase by phase, and compares each table with its database."""
 
 import json
+import re
 import shutil
 from collections import Counter
 
@@ -31,7 +32,7 @@ def findings(lakehand, capture, form):
             truth = content["tables"][pipeline.table]
             if pipeline.topic not in topics and truth == before["tables"][pipeline.table]:
                 continue
-            if faults := pipeline.faults(phase, truth):
+            if faults := pipeline.faults(phase, truth, files):
                 found += [f"{pipeline.name}, after {phase}: {fault}" for fault in faults]
                 pipelines.remove(pipeline)
         before = content
@@ -47,7 +48,7 @@ class Pipeline:
         self.source = {"location": f"./{form}/{self.topic}", "format": "debezium", "on-reload": "replace"}
         self.source = {key: value for key, value in (self.source | (source or {})).items() if value}
 
-    def faults(self, phase, truth):
+    def faults(self, phase, truth, files):
         self.configure(truth)
         run = self.lakehand("cdc", "ingest", self.name, code=None)
         said = run.stderr
@@ -76,9 +77,15 @@ class Pipeline:
             if gap.since == phase and not differences.keys() & gap.parts:
                 faults.append(f"there is no gap in {gap.parts}, so it should not be listed")
         # People stop reading warnings that have no cause.
-        if self.case.form.schema and not self.own(WARNINGS) and "warning" in said:
-            faults.append(f"a warning without cause: {said}")
+        if self.case.form.schema and not self.own(WARNINGS):
+            lines = [line for line in said.splitlines() if "warning" in line and not self.is_of_silence(line, files)]
+            faults += [f"a warning without cause: {line}" for line in lines]
         return faults
+
+    def is_of_silence(self, warning, files):
+        """Whether it names a Kafka partition that did deliver nothing, which a reader cannot tell from a late one."""
+        named = re.search(r"Kafka partition (\d+) has delivered no row", warning)
+        return named is not None and not any(f"/{self.topic}/partition={named[1]}/" in file for file in files)
 
     def own(self, expectations):
         return [one for one in expectations if one.pipeline == self.name and one.when(self.case)]
