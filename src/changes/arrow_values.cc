@@ -81,7 +81,21 @@ Status AppendNested(const arrow::Array& array, std::int64_t row, std::string_vie
   return {};
 }
 
+TypePtr WithTimesAsCounts(const TypePtr& type) {
+  if (arrow::is_time(type->id())) return type->id() == Type::TIME32 ? arrow::int32() : arrow::int64();
+  arrow::FieldVector fields;
+  for (const auto& field : type->fields()) fields.push_back(field->WithType(WithTimesAsCounts(field->type())));
+  if (type->id() == Type::STRUCT) return arrow::struct_(fields);
+  if (type->id() == Type::MAP) return std::make_shared<arrow::MapType>(fields.front());
+  return type->id() == Type::LIST ? arrow::list(fields.front()) : type;
+}
+
 }  // namespace
+
+Status ValidateValues(const arrow::Array& values) {
+  const TypePtr type = WithTimesAsCounts(values.type());
+  return AsResult(type->Equals(*values.type()) ? values.ValidateFull() : LH_TRY(values.View(type))->ValidateFull());
+}
 
 FeedType FeedTypeOf(const arrow::DataType& type) {
   constexpr int kUint64Digits = 20;

@@ -34,6 +34,7 @@ const FeedType* FindSimpleType(const std::string& name) {
       {"io.debezium.time.Date", plain(arrow::date32())},
       {"org.apache.kafka.connect.data.Date", plain(arrow::date32())},
       {"io.debezium.time.IsoDate", {.type = arrow::date32(), .coding = Coding::kIsoDate}},
+      {"io.debezium.time.IsoTime", {.type = arrow::utf8(), .coding = Coding::kIsoTime}},
       {"io.debezium.time.ZonedTimestamp", plain(StoredTimeType())},
       {"io.debezium.time.IsoTimestamp", plain(StoredTimeType())},
       {"io.debezium.time.Timestamp", FeedType::Instant(kNanosPerMilli)},

@@ -36,11 +36,17 @@ bool Reaches(const arrow::ArrayData& values, T least, T greatest) {
   return low <= least || high >= greatest;
 }
 
-// Whether it holds an infinity or a Julian date, at any depth, or with `minds_nanos` a time finer than microseconds.
+// Whether it holds an infinity, a Julian date or a time outside the day, at any depth, or with `minds_nanos` a time
+// finer than microseconds.
 bool HasOddTimes(const arrow::ArrayData& values, bool is_julian, bool minds_nanos) {
   if (values.length == 0) return false;
   if (values.type->id() == Type::DATE32) {
     return Reaches<std::int32_t>(values, is_julian ? kFirstGregorianDay : -kInfiniteDays, kInfiniteDays);
+  }
+  if (arrow::is_time(values.type->id())) {
+    const std::int64_t day = kMicrosPerDay * kNanosPerMicro / FeedTypeOf(*values.type).unit_ns;
+    return values.type->id() == Type::TIME32 ? Reaches<std::int32_t>(values, -1, static_cast<std::int32_t>(day))
+                                             : Reaches<std::int64_t>(values, -1, day);
   }
   if (values.type->id() != Type::TIMESTAMP) {
     return std::ranges::any_of(values.child_data,
@@ -137,7 +143,7 @@ Result<Changes> FeedColumns::ToChanges(const BatchPtr& batch, std::int64_t first
 
 Result<ArrayPtr> FeedColumns::Convert(const ArrayPtr& values, const Data& column, Caveats& caveats) const {
   // Text that is not UTF-8, or a decimal beyond its precision, would make the table unreadable for other engines.
-  LH_TRY(values->ValidateFull());
+  LH_TRY(ValidateValues(*values));
   const bool is_plain = column.stored && column.feed.coding != FeedType::Coding::kUuid &&
                         (!column.declared || IsPlainCast(*column.stored, *column.declared)) &&
                         !HasOddTimes(*values->data(), column.feed.is_julian, column.is_key_or_order);

@@ -86,7 +86,7 @@ Result<Nanoseconds> ReadNanoseconds(pq::Reader& reader, int row_group, const Sch
     const int column = FindColumn(reader.schema(), field->name()).value_or(0);
     if (!reader.HasInt96(column)) continue;
     LH_TRY(reader.ScanNanoseconds(row_group, column, [&](const BatchPtr& rows) {
-      const std::int64_t* nanos = rows->column_data(0)->GetValues<std::int64_t>(1);
+      const auto* nanos = rows->column_data(0)->GetValues<std::int64_t>(1);
       all[index].insert(all[index].end(), nanos, nanos + rows->num_rows());
       return Status();
     }));
@@ -130,8 +130,8 @@ Status ScanPart(pq::Reader& reader, Part part, const SchemaPtr& wanted, const So
 Status ReadRecords(pq::Reader& reader, Part part, const std::shared_ptr<const FeedType>& type, Messages messages) {
   ValueList values;
   return ScanPart(reader, part, reader.schema(), nullptr, [&](const BatchPtr& rows, std::int64_t first_row) -> Status {
-    LH_TRY(rows->ValidateFull());
     const ArrayPtr structs = LH_TRY(rows->ToStructArray());
+    LH_TRY(ValidateValues(*structs));
     for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
       values.Clear();
       LH_TRY(AppendValue(*structs, row, {}, values));

@@ -26,6 +26,7 @@ struct FeedType {
     kDecimal,          // a number, or the bytes of the number times ten to the `scale`, in JSON as Base64
     kVariableDecimal,  // an object of those bytes and their scale
     kIsoDate,          // like 2025-02-12Z
+    kIsoTime,          // like 08:30:00Z, though it has no zone
     kUuid,             // 16 bytes
   };
 

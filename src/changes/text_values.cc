@@ -107,6 +107,9 @@ Result<Spelling> SpellAsText(const Value& value, const Typing& typing) {
     return json;
   }
   if (feed.coding == Coding::kUuid && value.text.size() == kUuidBytes) return UuidText(value.text);
+  if (feed.coding == Coding::kIsoTime && value.text.ends_with('Z') && !typing.source->keeps_spellings) {
+    return std::string(value.text.substr(0, value.text.size() - 1));
+  }
   const auto count = value.kind == Kind::kNumber ? ParseLong(value.text) : std::nullopt;
   if (feed.coding == Coding::kSinceMidnight) {
     if (!count) return NotA(value, "what its schema describes");

@@ -167,7 +167,9 @@ Result<std::optional<std::int64_t>> ReadTimestamp(const Value& value, const Typi
     return day ? std::optional(typing.times->StartOfDay(*day)) : std::nullopt;
   }
   const bool has_unit = typing.feed != nullptr && typing.feed->coding == FeedType::Coding::kSinceEpoch;
-  const bool is_compact = !has_unit && value.text.size() == kCompactDateDigits;
+  // Debezium's eight digits are a count, unless they spell a date.
+  const bool is_compact = !has_unit && value.text.size() == kCompactDateDigits &&
+                          (typing.source->format != Format::kDebezium || ParseWrittenTime(value.text, ""));
   if (!is_compact && (value.kind == Kind::kNumber || (value.text.size() > 4 && value.text[4] != '-'))) {
     if (const auto count = ParseLong(value.text)) return LH_TRY(FromCount(*count, value, typing));
     if (const auto micros = FromFractionalSeconds(value.text, *typing.source)) return micros;

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from support.cdc import Feed, at, caveats_of, declare, delete, up
-from support.messages import configure_debezium, debezium_feed, postgres, row
+from support.messages import configure_debezium, debezium_feed, postgres, row, with_schema
 
 ID = uuid.UUID("0b1f6a3c-5d2e-4f70-8a9b-c0d1e2f3a4b5")
 
@@ -169,6 +169,33 @@ def test_a_value_with_no_equal_is_counted_in_every_form(lakehand, kind, given, s
     assert caveats_of(feed.take([{"id": 3, "v": given}])) == [(caveat, "v", 3)]
     assert "column 'v': 3 values are" in feed.warnings
     assert feed.values() == dict.fromkeys([1, 2, 3], stored)
+
+
+@pytest.mark.parametrize(
+    ("kind", "counts", "stored"),
+    [
+        (pa.time32("ms"), [86_400_000, 1], ["24:00:00.000", "00:00:00.001"]),
+        (pa.time64("us"), [-1_000_000, 3_020_399_000_000], ["-00:00:01.000000", "838:59:59.000000"]),
+    ],
+)
+def test_a_parquet_time_may_lie_outside_the_day(lakehand, kind, counts, stored):
+    feed = Feed(lakehand, source={"format": "plain"}, event_time="_source_time")
+    times = pa.array(counts, pa.int32() if kind.bit_width == 32 else pa.int64()).view(kind)
+    feed.write(pa.table({"id": [1, 2], "v": times, "all": pa.ListArray.from_arrays([0, 2, 2], times)}))
+    feed.ingest()
+    assert (list(feed.values().values()), feed.values("all")[1]) == (stored, stored)
+
+
+def test_debeziums_iso_time_loses_the_zone_that_it_never_had(lakehand):
+    feed, kind = debezium_feed(lakehand), {"type": "string", "name": "io.debezium.time.IsoTime"}
+    feed.take([with_schema(postgres("c", 10, row(1, "13:00:03Z")), id="int32", v=kind)])
+    assert feed.values() == {1: "13:00:03"}
+
+
+def test_a_count_of_eight_digits_is_not_taken_for_a_date(lakehand):
+    feed = debezium_feed(lakehand, declare(v="timestamp"))
+    feed.put([postgres("c", 10, row(1, 86_400_000))])
+    assert "does not show its unit" in feed.refusal()
 
 
 def test_sparks_julian_dates_keep_their_names(lakehand):

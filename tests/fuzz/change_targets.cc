@@ -202,9 +202,8 @@ Seeds ParquetSeeds() {
   };
   const ArrayPtr rows = Sure(AsResult(SeedRows()->ToStructArray()));
   const ArrayPtr ops = column(arrow::utf8(), R"(["c", "d"])");
-  const ArrayPtr origins =
-      column(arrow::struct_({arrow::field("ts_ms", arrow::int64()), arrow::field("lsn", arrow::int64())}),
-             "[[9, 7], [9, 8]]");
+  const ArrayPtr origins = column(
+      arrow::struct_({arrow::field("ts_ms", arrow::int64()), arrow::field("lsn", arrow::int64())}), "[[9, 7], [9, 8]]");
   const auto envelopes =
       Sure(AsResult(arrow::StructArray::Make({rows, rows, origins, ops}, {"before", "after", "source", "op"})));
   Seeds seeds;

@@ -59,6 +59,10 @@ def without_units(case):
     return not case.form.schema and not in_words(case)
 
 
+def with_coded_decimals(case):
+    return not case.form.schema and not case.has("decimal.handling.mode=string")
+
+
 def in_milliseconds(case):
     return case.has("time.precision.mode=connect")
 
@@ -80,7 +84,7 @@ STOPS = [
 
 WARNINGS = [
     Loss("accounts", {ROWS}, "load", words=("rewrite",), when=lambda case: not case.form.deletes),
-    Loss("undeclared", {"p"}, "load", words=("no schema",), when=lambda case: not case.form.schema),
+    Loss("undeclared", {"p"}, "load", words=("no schema",), when=with_coded_decimals),
     Loss("large_floats", {"vector"}, "changes", RELOAD, ("'vector'", "unchanged")),
     *(Loss("odd_infinity", set(), "changes", words=(f"'{name}'", "stored as")) for name in ("d", "t", "t_ms", "tz")),
     Loss(
