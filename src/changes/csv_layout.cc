@@ -164,7 +164,7 @@ Result<CsvLayout> FindCsvLayout(std::string_view head, std::string_view path, co
   LH_CHECK(!lines.empty());
   if (source.csv.header == "false") return WithoutHeader(lines[0], path, source);
   if (source.format == Format::kDms && source.csv.header.empty()) {
-    const auto header = source.key.empty() ? std::nullopt : FindHeader(std::span(lines).first(1), path, source);
+    const auto header = source.key.empty() ? std::nullopt : FindHeader(lines, path, source);
     if (header && IsHeaderOfDms(header->names, source)) return CheckedForUtf8(*header);
     return WithoutHeader(lines[0], path, source);
   }

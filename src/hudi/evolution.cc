@@ -97,7 +97,7 @@ Result<arrow::FieldVector> EvolveFields(arrow::FieldVector fields, const arrow::
 Result<TypePtr> EvolveType(const TypePtr& stored, const TypePtr& incoming, const std::string& column) {
   if (Fits(incoming, stored)) return stored;
   if (Widens(stored, incoming)) return incoming;
-  if (const TypePtr decimal = CommonDecimal(stored, incoming)) return decimal;
+  if (TypePtr decimal = CommonDecimal(stored, incoming)) return decimal;
   if (stored->id() == Type::STRUCT && incoming->id() == Type::STRUCT) {
     return arrow::struct_(LH_TRY(EvolveFields(stored->fields(), incoming->fields(), column + ".")));
   }

@@ -89,8 +89,9 @@ Status AppendValue(const arrow::Array& column, std::int64_t row, std::string& or
 
 bool HasValue(const arrow::Array& column, std::int64_t row) {
   if (column.IsNull(row)) return false;
-  if (column.type_id() == Type::DOUBLE) return !std::isnan(column.data()->GetValues<double>(1)[row]);
-  return column.type_id() != Type::FLOAT || !std::isnan(column.data()->GetValues<float>(1)[row]);
+  if (column.type_id() == Type::DOUBLE) return std::fpclassify(column.data()->GetValues<double>(1)[row]) != FP_NAN;
+  if (column.type_id() == Type::FLOAT) return std::fpclassify(column.data()->GetValues<float>(1)[row]) != FP_NAN;
+  return true;
 }
 
 // Takes a column's mark and value from the front of `order`.
@@ -121,7 +122,8 @@ std::weak_ordering CompareTexts(std::string_view a, std::string_view b) {
   const auto y = changes::ParseWrittenTime(b, "");
   if (!x || !y || x->is_ambiguous || y->is_ambiguous) return a <=> b;
   const std::weak_ordering by_time = x->local_us - x->offset_us.value_or(0) <=> y->local_us - y->offset_us.value_or(0);
-  if (by_time != 0 || x->is_cut != y->is_cut) return by_time != 0 ? by_time : x->is_cut <=> y->is_cut;
+  if (by_time != 0) return by_time;
+  if (x->is_cut != y->is_cut) return x->is_cut ? std::weak_ordering::greater : std::weak_ordering::less;
   return x->is_cut ? a <=> b : by_time;
 }
 

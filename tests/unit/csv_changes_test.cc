@@ -213,6 +213,11 @@ TEST_F(DmsCsv, ARowThatHoldsTheNameOfTheKeyIsNoHeader) {
   EXPECT_EQ(Rows("id,other\n3,TX\n"), "3,TX\n");
 }
 
+TEST_F(DmsCsv, ATitleMayStandAboveTheHeader) {
+  EXPECT_EQ(Rows("Orders of Monday\n\nOp,id,name,price\nI,3,TX,4\n"), "3,TX,4.0\n");
+  EXPECT_EQ(Rows("D,1\nI,3,id,4\n"), "-1,,\n3,id,4.0\n");
+}
+
 TEST_F(DmsCsv, AShortDeleteHoldsTheWholeKey) {
   source.key = {"id", "name"};
   EXPECT_EQ(Rows("D,1,a\n"), "-1,a,\n");

@@ -33,7 +33,7 @@ Status AddSilver(ObjectStore& store, const std::string& location, StatusResult& 
 
 // A failed ingest leaves no trace, so the files are read to see whether one is bad.
 Status AddBlocker(const Context& context, hudi::TableWriter& bronze, StatusResult& status) {
-  const Status checked = CheckWaitingFiles(context, bronze);
+  Status checked = CheckWaitingFiles(context, bronze);
   if (checked.Is(ErrorKind::kInterrupted)) return checked;
   // A conflict passes by itself.
   if (checked || checked.Is(ErrorKind::kConflict)) return {};

@@ -105,9 +105,10 @@ std::vector<changes::Caveat> CaveatsThatMatter(const changes::Caveats& caveats, 
                                                const MergeCounts& counts) {
   std::vector<changes::Caveat> all = caveats.all;
   std::erase_if(all, [&](const changes::Caveat& caveat) {
-    const bool orders = changes::HasName(source.order_by, caveat.column);
-    if (caveat.kind == CaveatKind::kFineTime)
-      return !changes::HasName(source.key, caveat.column) && !(orders && counts.ties > 0);
+    if (caveat.kind == CaveatKind::kFineTime) {
+      const bool may_cause_ties = changes::HasName(source.order_by, caveat.column) && counts.ties > 0;
+      return !may_cause_ties && !changes::HasName(source.key, caveat.column);
+    }
     return caveat.kind == CaveatKind::kLocalTime && !changes::AsConfigured(caveat.column, source);
   });
   return all;
