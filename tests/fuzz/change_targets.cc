@@ -169,7 +169,8 @@ Seeds AvroSeeds() {
   Seeds seeds;
   AddUnderEachSetting(Sure(avro::WriteAll({Sure(avro::Schema::Parse(envelope)), {}, "null"}, messages)), seeds);
   for (const char* codec : {"null", "deflate", "snappy"}) {
-    AddUnderEachSetting(Sure(avro::WriteAll({Sure(avro::Schema::Parse(std::string(kRow))), {}, codec}, {&row, 1})), seeds);
+    AddUnderEachSetting(Sure(avro::WriteAll({Sure(avro::Schema::Parse(std::string(kRow))), {}, codec}, {&row, 1})),
+                        seeds);
   }
   return seeds;
 }
