@@ -19,8 +19,9 @@ export CCACHE_NOHASHDIR := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 export PYTHONDONTWRITEBYTECODE := 1
 
-# No test may find a real AWS account.
-OFFLINE := AWS_ACCESS_KEY_ID=dummy-access-key AWS_SECRET_ACCESS_KEY=dummy-secret-key AWS_EC2_METADATA_DISABLED=true
+# No test may reach AWS, or find a real account.
+OFFLINE := AWS_ACCESS_KEY_ID=dummy-access-key AWS_SECRET_ACCESS_KEY=dummy-secret-key AWS_EC2_METADATA_DISABLED=true \
+  AWS_ENDPOINT_URL=http://127.0.0.1:1
 NINJA := $(TOOLCHAIN)/bin/ninja -C build -j $(JOBS)
 SANITIZED_NINJA := CCACHE_DEPEND=1 $(TOOLCHAIN)/bin/ninja -j $(JOBS)
 SYMBOLIZER := external_symbolizer_path=$(CACHE)/symbolizer/bin/llvm-symbolizer-22
