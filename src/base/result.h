@@ -61,7 +61,7 @@ class [[nodiscard]] Result : public std::expected<T, Error> {
 
 using Status = Result<void>;
 
-// What LH_TRY accepts. parquet/arrow_result.h adds Arrow's own result types.
+// What LH_TRY accepts. rows/arrow_result.h adds Arrow's own result types.
 template <typename T>
 Result<T> AsResult(Result<T> result) {
   return result;

@@ -5,7 +5,7 @@
 
 #include "changes/column.h"
 #include "changes/scalar_values.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

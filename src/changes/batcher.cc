@@ -6,7 +6,7 @@
 #include "changes/markers.h"
 #include "changes/scalar_values.h"
 #include "changes/stored_types.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "changes/json_parser.h"
 #include "changes/scalar_columns.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

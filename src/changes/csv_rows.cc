@@ -4,7 +4,7 @@
 
 #include <arrow/csv/parser.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

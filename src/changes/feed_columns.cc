@@ -12,7 +12,7 @@
 #include "changes/names.h"
 #include "changes/stored_types.h"
 #include "changes/time_values.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

@@ -10,7 +10,7 @@
 #include "changes/column.h"
 #include "changes/declared_types.h"
 #include "changes/survey.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 #include "storage/path.h"
 
 namespace lakehand::changes {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "changes/arrow_values.h"
 #include "changes/names.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "changes/source.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace arrow {
 class Field;

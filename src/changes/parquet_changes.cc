@@ -12,8 +12,8 @@
 #include "changes/messages.h"
 #include "changes/names.h"
 #include "changes/record_changes.h"
-#include "parquet/arrow_result.h"
 #include "parquet/reader.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

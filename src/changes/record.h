@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "changes/value.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand::changes {
 

@@ -11,7 +11,7 @@
 #include "changes/stored_types.h"
 #include "changes/text_values.h"
 #include "changes/time_values.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "base/json.h"
 #include "changes/observations.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 #include "storage/object_store.h"
 
 namespace lakehand::changes {

@@ -6,7 +6,7 @@
 #include <arrow/api.h>
 
 #include "changes/names.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "changes/names.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand::changes {
 

@@ -5,7 +5,7 @@
 
 #include <arrow/util/compression.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::changes {
 namespace {

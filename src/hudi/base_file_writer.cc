@@ -4,7 +4,7 @@
 
 #include "hudi/markers.h"
 #include "hudi/schema.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 #include "storage/path.h"
 
 namespace lakehand::hudi {

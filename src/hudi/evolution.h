@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand::hudi {
 

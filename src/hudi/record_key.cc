@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "hudi/schema.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::hudi {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand::hudi {
 

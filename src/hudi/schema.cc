@@ -7,7 +7,7 @@
 
 #include "avro/names.h"
 #include "base/json.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::hudi {
 namespace {

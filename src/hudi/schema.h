@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 // A table's schema is Avro's in commits and Arrow's in memory. Every field is nullable here.
 

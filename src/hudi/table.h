@@ -10,7 +10,7 @@
 #include "hudi/file_listing.h"
 #include "hudi/table_config.h"
 #include "hudi/timeline.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand::hudi {
 

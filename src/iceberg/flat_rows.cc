@@ -6,7 +6,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::iceberg {
 namespace {

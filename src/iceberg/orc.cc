@@ -5,7 +5,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::iceberg {
 namespace {

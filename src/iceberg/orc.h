@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "parquet/batches.h"
+#include "rows/batches.h"
 #include "storage/object_store.h"
 
 // ORC files, through Arrow's adapter. It keeps Iceberg's column ids, as the metadata of each field.

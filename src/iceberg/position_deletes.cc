@@ -14,9 +14,9 @@
 #include "avro/container.h"
 #include "iceberg/orc.h"
 #include "iceberg/puffin.h"
-#include "parquet/arrow_result.h"
 #include "parquet/reader.h"
 #include "parquet/writer.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::iceberg {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "changes/numbers.h"
 #include "changes/written_time.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::merge {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 // An order is bytes that sort as its values do. It is the same for a column before and after widening. Remembered
 // deletes store it, so its form is fixed (docs/formats/deletes.md).

@@ -8,7 +8,7 @@
 #include <arrow/util/base64.h>
 #include <arrow/util/byte_size.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::merge {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/json.h"
-#include "parquet/batches.h"
+#include "rows/batches.h"
 #include "storage/scratch.h"
 
 // Rows that wait in scratch between two rounds, as Arrow IPC.

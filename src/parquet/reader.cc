@@ -8,10 +8,10 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
-#include "parquet/decoding_memory_impl.h"
-#include "parquet/footer_check.h"
-#include "parquet/guard_impl.h"
-#include "parquet/reader_impl.h"
+#include "parquet/internal/decoding_memory.h"
+#include "parquet/internal/footer_check.h"
+#include "parquet/internal/guard.h"
+#include "parquet/internal/reader_impl.h"
 
 namespace lakehand::pq {
 namespace {

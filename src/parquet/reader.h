@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "parquet/batches.h"
+#include "rows/batches.h"
 #include "storage/object_store.h"
 
 namespace lakehand::pq {
@@ -46,7 +46,7 @@ class Reader {
   [[nodiscard]] bool IsUuid(int column) const;
   [[nodiscard]] bool HasInt96(int column) const;
 
-  // Decodes the columns of `wanted`, conformed to it (parquet/batches.h), in batches of a few megabytes. Memory does
+  // Decodes the columns of `wanted`, conformed to it (rows/batches.h), in batches of a few megabytes. Memory does
   // not grow with the row group.
   Status Scan(int row_group, const SchemaPtr& wanted, const BatchSink& sink);
   Status ScanAll(const SchemaPtr& wanted, const BatchSink& sink);

@@ -4,10 +4,10 @@
 
 #include <arrow/api.h>
 
-#include "parquet/encoder_impl.h"
-#include "parquet/guard_impl.h"
-#include "parquet/output_impl.h"
-#include "parquet/reader_impl.h"
+#include "parquet/internal/encoder.h"
+#include "parquet/internal/guard.h"
+#include "parquet/internal/output.h"
+#include "parquet/internal/reader_impl.h"
 
 namespace lakehand::pq {
 namespace {

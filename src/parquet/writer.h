@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "parquet/batches.h"
 #include "parquet/reader.h"
+#include "rows/batches.h"
 #include "storage/object_store.h"
 
 namespace lakehand::pq {

@@ -7,7 +7,7 @@
 #include "hudi/schema.h"
 #include "hudi/table.h"
 #include "jobs/cdc/layout.h"
-#include "parquet/row_text.h"
+#include "rows/row_text.h"
 #include "storage/forwarding_store.h"
 #include "storage/path.h"
 

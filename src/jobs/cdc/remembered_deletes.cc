@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "hudi/job_state.h"
-#include "parquet/arrow_result.h"
 #include "parquet/writer.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand::cdc {
 

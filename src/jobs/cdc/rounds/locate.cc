@@ -8,7 +8,7 @@
 #include "jobs/cdc/remembered_deletes.h"
 #include "merge/order.h"
 #include "merge/stash.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
 

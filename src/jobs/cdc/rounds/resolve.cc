@@ -4,7 +4,7 @@
 
 #include "jobs/cdc/remembered_deletes.h"
 #include "merge/verdict.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
 namespace {

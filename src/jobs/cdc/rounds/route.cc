@@ -16,7 +16,7 @@
 #include "jobs/cdc/rounds/fitting.h"
 #include "merge/chunker.h"
 #include "merge/order.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 #include "storage/file_holder.h"
 
 namespace lakehand::cdc {

@@ -7,7 +7,7 @@
 
 #include "changes/names.h"
 #include "hudi/schema.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
 namespace {

@@ -1,4 +1,4 @@
-#include "parquet/footer_check.h"
+#include "parquet/internal/footer_check.h"
 
 #include <cstdint>
 #include <memory>

@@ -1,12 +1,12 @@
-#include "parquet/value_cutter.h"
+#include "parquet/splice/value_cutter.h"
 
 #include <algorithm>
 #include <cstring>
 #include <numeric>
 
-#include "parquet/delta.h"
-#include "parquet/hybrid.h"
-#include "parquet/page_bytes.h"
+#include "parquet/splice/delta.h"
+#include "parquet/splice/hybrid.h"
+#include "parquet/splice/page_bytes.h"
 
 namespace lakehand::pq {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "parquet/assembler_impl.h"
-#include "parquet/constant_impl.h"
+#include "parquet/internal/assembler.h"
+#include "parquet/internal/constant.h"
 
 namespace lakehand::pq {
 

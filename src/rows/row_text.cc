@@ -1,4 +1,4 @@
-#include "parquet/row_text.h"
+#include "rows/row_text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "base/time.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand {
 namespace {

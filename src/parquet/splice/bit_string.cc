@@ -1,10 +1,10 @@
-#include "parquet/bit_string.h"
+#include "parquet/splice/bit_string.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "parquet/hybrid.h"
-#include "parquet/page_bytes.h"
+#include "parquet/splice/hybrid.h"
+#include "parquet/splice/page_bytes.h"
 
 namespace lakehand::pq {
 namespace {

@@ -1,3 +1,5 @@
+#include "parquet/internal/encoder.h"
+
 #include <algorithm>
 #include <limits>
 #include <set>
@@ -7,8 +9,7 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/encoder_impl.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 

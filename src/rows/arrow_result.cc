@@ -1,4 +1,4 @@
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand {
 namespace {

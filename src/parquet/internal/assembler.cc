@@ -1,10 +1,11 @@
+#include "parquet/internal/assembler.h"
+
 #include <algorithm>
 
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/assembler_impl.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "parquet/chunk_impl.h"
+#include "parquet/internal/chunk.h"
 
 namespace lakehand::pq {
 

@@ -1,11 +1,12 @@
+#include "parquet/internal/constant.h"
+
 #include <algorithm>
 #include <bit>
 
 #include <arrow/type.h>
 
-#include "parquet/constant_impl.h"
-#include "parquet/hybrid.h"
-#include "parquet/page_bytes.h"
+#include "parquet/splice/hybrid.h"
+#include "parquet/splice/page_bytes.h"
 
 namespace lakehand::pq {
 namespace {

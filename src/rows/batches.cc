@@ -1,4 +1,4 @@
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include <arrow/util/byte_size.h>
 
 #include "base/text.h"
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 // Cast, Filter and Take are in Arrow's core, so nothing here needs arrow::compute::Initialize.
 

@@ -1,3 +1,5 @@
+#include "parquet/splice/page_editor.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -5,12 +7,11 @@
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/decoding_memory_impl.h"
-#include "parquet/hybrid.h"
-#include "parquet/page_bytes.h"
-#include "parquet/page_editor_impl.h"
-#include "parquet/value_cutter.h"
+#include "parquet/internal/decoding_memory.h"
+#include "parquet/splice/hybrid.h"
+#include "parquet/splice/page_bytes.h"
+#include "parquet/splice/value_cutter.h"
+#include "rows/arrow_result.h"
 
 // A page has a slot for each value, null and empty list. Its levels say which is which, and where rows begin.
 

@@ -12,7 +12,7 @@
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
 
-#include "parquet/ranges_impl.h"
+#include "parquet/internal/ranges.h"
 #include "parquet/reader.h"
 
 namespace lakehand::pq {

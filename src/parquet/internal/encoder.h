@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "parquet/chunk_impl.h"
+#include "parquet/internal/chunk.h"
 #include "parquet/writer.h"
 
 namespace lakehand::pq {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "parquet/chunk_impl.h"
+#include "parquet/internal/chunk.h"
 #include "parquet/reader.h"
 
 namespace lakehand::pq {

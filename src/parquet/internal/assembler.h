@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "parquet/chunk_impl.h"
+#include "parquet/internal/chunk.h"
 #include "parquet/writer.h"
 
 namespace lakehand::pq {

@@ -3,11 +3,11 @@
 
 #include <arrow/api.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/encoder_impl.h"
-#include "parquet/output_impl.h"
-#include "parquet/page_editor_impl.h"
-#include "parquet/reader_impl.h"
+#include "parquet/internal/encoder.h"
+#include "parquet/internal/output.h"
+#include "parquet/internal/reader_impl.h"
+#include "parquet/splice/page_editor.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 namespace {

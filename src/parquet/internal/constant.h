@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "parquet/chunk_impl.h"
+#include "parquet/internal/chunk.h"
 #include "parquet/writer.h"
 
 namespace lakehand::pq {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/result.h"
-#include "parquet/bit_string.h"
-#include "parquet/cut.h"
+#include "parquet/splice/bit_string.h"
+#include "parquet/splice/cut.h"
 
 namespace lakehand::pq {
 

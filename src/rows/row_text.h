@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "parquet/batches.h"
+#include "rows/batches.h"
 
 namespace lakehand {
 

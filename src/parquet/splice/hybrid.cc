@@ -1,9 +1,9 @@
-#include "parquet/hybrid.h"
+#include "parquet/splice/hybrid.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "parquet/page_bytes.h"
+#include "parquet/splice/page_bytes.h"
 
 namespace lakehand::pq {
 namespace {

@@ -1,7 +1,8 @@
+#include "parquet/internal/decoding_memory.h"
+
 #include <arrow/memory_pool.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/decoding_memory_impl.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <parquet/exception.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 

@@ -1,7 +1,8 @@
+#include "parquet/internal/ranges.h"
+
 #include <algorithm>
 
-#include "parquet/arrow_result.h"
-#include "parquet/ranges_impl.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 namespace {

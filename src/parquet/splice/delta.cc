@@ -1,9 +1,9 @@
-#include "parquet/delta.h"
+#include "parquet/splice/delta.h"
 
 #include <algorithm>
 #include <array>
 
-#include "parquet/page_bytes.h"
+#include "parquet/splice/page_bytes.h"
 
 namespace lakehand::pq {
 namespace {

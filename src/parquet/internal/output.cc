@@ -1,8 +1,9 @@
+#include "parquet/internal/output.h"
+
 #include <arrow/api.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/encoder_impl.h"
-#include "parquet/output_impl.h"
+#include "parquet/internal/encoder.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 

@@ -1,4 +1,4 @@
-#include "parquet/page_bytes.h"
+#include "parquet/splice/page_bytes.h"
 
 #include <algorithm>
 #include <cstring>

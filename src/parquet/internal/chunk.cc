@@ -1,3 +1,5 @@
+#include "parquet/internal/chunk.h"
+
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -6,8 +8,7 @@
 #include <parquet/column_page.h>
 #include <parquet/file_writer.h>
 
-#include "parquet/arrow_result.h"
-#include "parquet/chunk_impl.h"
+#include "rows/arrow_result.h"
 
 namespace lakehand::pq {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "parquet/cut.h"
+#include "parquet/splice/cut.h"
 
 namespace lakehand::pq {
 
