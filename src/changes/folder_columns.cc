@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "base/url_encoding.h"
-#include "changes/column.h"
-#include "changes/declared_types.h"
-#include "changes/survey.h"
+#include "changes/typing/column.h"
+#include "changes/typing/declared_types.h"
+#include "changes/typing/survey.h"
 #include "rows/arrow_result.h"
 #include "storage/path.h"
 

@@ -6,8 +6,8 @@
 #include <openssl/hmac.h>
 
 #include "base/text.h"
-#include "changes/arrow_values.h"
 #include "changes/names.h"
+#include "changes/typing/arrow_values.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::changes {

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "changes/log_position.h"
-#include "changes/numbers.h"
+#include "changes/envelope/log_position.h"
+#include "changes/typing/numbers.h"
 #include "storage/path.h"
 
 namespace lakehand::changes {

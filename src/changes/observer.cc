@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "changes/log_position.h"
+#include "changes/envelope/log_position.h"
 
 namespace lakehand::changes {
 namespace {

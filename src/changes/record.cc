@@ -4,7 +4,7 @@
 
 #include <arrow/api.h>
 
-#include "changes/stored_types.h"
+#include "changes/typing/stored_types.h"
 
 namespace lakehand::changes {
 

@@ -4,10 +4,10 @@
 
 #include <arrow/api.h>
 
-#include "changes/batcher.h"
-#include "changes/declared_types.h"
 #include "changes/row_editor.h"
-#include "changes/survey.h"
+#include "changes/typing/batcher.h"
+#include "changes/typing/declared_types.h"
+#include "changes/typing/survey.h"
 
 namespace lakehand::changes {
 namespace {

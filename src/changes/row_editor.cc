@@ -5,9 +5,9 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
-#include "changes/markers.h"
+#include "changes/envelope/markers.h"
 #include "changes/names.h"
-#include "changes/numbers.h"
+#include "changes/typing/numbers.h"
 
 namespace lakehand::changes {
 namespace {

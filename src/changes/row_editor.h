@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "changes/change_file.h"
-#include "changes/placeholders.h"
+#include "changes/envelope/placeholders.h"
 
 namespace lakehand::changes {
 

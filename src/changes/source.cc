@@ -6,19 +6,19 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
-#include "changes/avro_records.h"
+#include "changes/binary/avro_records.h"
+#include "changes/binary/orc_records.h"
+#include "changes/binary/parquet_changes.h"
+#include "changes/envelope/markers.h"
 #include "changes/folder_columns.h"
 #include "changes/hashing.h"
-#include "changes/json_objects.h"
-#include "changes/markers.h"
+#include "changes/json/objects.h"
 #include "changes/names.h"
-#include "changes/numbers.h"
-#include "changes/orc_records.h"
-#include "changes/parquet_changes.h"
 #include "changes/record_changes.h"
 #include "changes/stream_records.h"
 #include "changes/text_stream.h"
-#include "changes/written_time.h"
+#include "changes/typing/numbers.h"
+#include "changes/typing/written_time.h"
 #include "storage/path.h"
 
 namespace lakehand::changes {

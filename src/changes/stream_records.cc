@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "changes/avro_records.h"
-#include "changes/csv_records.h"
-#include "changes/json_objects.h"
-#include "changes/json_records.h"
+#include "changes/binary/avro_records.h"
+#include "changes/csv/records.h"
+#include "changes/json/objects.h"
+#include "changes/json/records.h"
 
 namespace lakehand::changes {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <arrow/api.h>
 
-#include "changes/numbers.h"
-#include "changes/written_time.h"
+#include "changes/typing/numbers.h"
+#include "changes/typing/written_time.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::merge {

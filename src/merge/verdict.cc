@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "changes/log_position.h"
+#include "changes/envelope/log_position.h"
 #include "merge/order.h"
 
 namespace lakehand::merge {

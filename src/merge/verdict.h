@@ -40,7 +40,7 @@ struct Judging {
 //
 // A change applies unless the live row, or for an upsert any delete, has a greater order. A delete without an order
 // always applies. Source order is by `run_of_source[row.source]`, log position, source and slot.
-// One exception: an unanchored change (changes/log_position.h) beats a snapshot's row that arrived earlier.
+// One exception: an unanchored change (changes/envelope/log_position.h) beats a snapshot's row that arrived earlier.
 // Alters `entries`, and reuses the memory of `verdict`.
 void Judge(std::span<Entry> entries, const Judging& judging, Verdict& verdict);
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "changes/log_position.h"
+#include "changes/envelope/log_position.h"
 #include "storage/path.h"
 
 namespace lakehand::cdc {

@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "changes/log_position.h"
+#include "changes/envelope/log_position.h"
 #include "jobs/cdc/ledger_files.h"
 #include "storage/path.h"
 

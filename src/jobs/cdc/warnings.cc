@@ -7,8 +7,8 @@
 
 #include <arrow/api.h>
 
-#include "changes/log_position.h"
-#include "changes/markers.h"
+#include "changes/envelope/log_position.h"
+#include "changes/envelope/markers.h"
 #include "changes/names.h"
 #include "jobs/cdc/ledger_files.h"
 

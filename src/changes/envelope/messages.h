@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "changes/envelope/debezium.h"
+#include "changes/envelope/dms_messages.h"
+
+namespace lakehand::changes {
+
+// Messages turns the outermost objects of a file into records, as the source's format demands.
+class Messages {
+ public:
+  // All three outlive this.
+  Messages(const Source& source, Caveats& caveats, const RecordSink& sink)
+      : source_(source), sink_(sink), debezium_(source, caveats), dms_(source) {}
+
+  Status AddJson(Value& object, std::int64_t offset);
+  // For a file with types. `row` counts from 0, and errors name it.
+  Status AddTyped(Value& object, const std::shared_ptr<const FeedType>& type, std::int64_t row);
+
+ private:
+  const Source& source_;
+  const RecordSink& sink_;
+  DebeziumMessages debezium_;
+  DmsMessages dms_;
+};
+
+}  // namespace lakehand::changes

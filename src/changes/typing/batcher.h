@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "changes/typing/column.h"
+
+namespace arrow {
+class ArrayBuilder;
+}
+
+namespace lakehand::changes {
+
+// Gathers the records of one file into batches.
+class Batcher {
+ public:
+  // `rows` types the row as a struct.
+  Batcher(const Typing& rows, std::string_view path);
+
+  // Whether the batch so far must be taken before `record` is added.
+  [[nodiscard]] bool EndsBefore(const Record& record) const;
+  Status Add(const Record& record);
+  [[nodiscard]] bool empty() const { return deletes_.empty(); }
+  Result<Changes> Take();
+
+ private:
+  Result<Members::Member> MakeTopMember(std::string_view name);
+  Status AddOrigin(const Record& record);
+
+  Typing typing_;
+  bool is_load_file_;
+  std::shared_ptr<const FeedType> schema_;
+  std::optional<Members> columns_;
+  bool is_load_ = false;
+  bool is_json_ = false;
+  std::int64_t bytes_ = 0;
+  Gaps gaps_;
+  std::vector<std::uint8_t> deletes_;
+  std::shared_ptr<arrow::ArrayBuilder> times_;
+  std::shared_ptr<arrow::ArrayBuilder> positions_;
+  std::shared_ptr<arrow::ArrayBuilder> unchanged_;
+  std::vector<std::uint32_t> key_changes_;
+};
+
+}  // namespace lakehand::changes

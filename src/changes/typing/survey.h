@@ -1,0 +1,12 @@
+#pragma once
+
+#include "changes/record.h"
+#include "changes/typing/column.h"
+
+namespace lakehand::changes {
+
+// Reads all records, and returns a struct of the narrowest types that hold each column's values unchanged. The order of
+// the records has no bearing on a type. A column that `typing` gives a type is never refused.
+Result<TypePtr> InferRowType(const RecordReader& read, const Typing& typing);
+
+}  // namespace lakehand::changes
