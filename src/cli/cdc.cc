@@ -1,4 +1,4 @@
-#include "report/cdc.h"
+#include "report/jobs/cdc.h"
 
 #include <ranges>
 

@@ -14,7 +14,7 @@
 #include "cli/stores.h"
 #include "jobs/cluster/driver.h"
 #include "jobs/cluster/worker.h"
-#include "report/progress.h"
+#include "report/terminal/progress.h"
 
 namespace lakehand::cli {
 namespace {

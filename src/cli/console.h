@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "base/env.h"
-#include "report/progress.h"
 #include "report/report.h"
+#include "report/terminal/progress.h"
 
 namespace lakehand::cli {
 

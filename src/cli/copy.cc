@@ -1,4 +1,4 @@
-#include "report/copy.h"
+#include "report/jobs/copy.h"
 
 #include "base/text.h"
 #include "cli/catalog_config.h"

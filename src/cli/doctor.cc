@@ -1,4 +1,4 @@
-#include "report/doctor.h"
+#include "report/jobs/doctor.h"
 
 #include "cli/commands.h"
 #include "cli/setup.h"

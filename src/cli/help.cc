@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/global_options.h"
 #include "cli/terminal.h"
-#include "report/wrap.h"
+#include "report/terminal/wrap.h"
 
 namespace lakehand::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "report/inventory.h"
+#include "report/jobs/inventory.h"
 
 #include "cli/commands.h"
 #include "cli/freshness_config.h"
 #include "cli/table_arguments.h"
-#include "report/inventory_monitoring.h"
-#include "report/inventory_page.h"
+#include "report/jobs/inventory_monitoring.h"
+#include "report/page/inventory_page.h"
 
 namespace lakehand::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "catalog/stale_mark.h"
 #include "cli/commands.h"
 #include "cli/table_arguments.h"
-#include "report/iceberg_table.h"
+#include "report/jobs/iceberg_table.h"
 
 namespace lakehand::cli {
 namespace {

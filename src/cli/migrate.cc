@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/table_arguments.h"
 #include "jobs/migrate/undo.h"
-#include "report/migrate.h"
+#include "report/jobs/migrate.h"
 #include "storage/path.h"
 
 namespace lakehand::cli {

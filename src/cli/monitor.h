@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/setting.h"
-#include "report/channels.h"
+#include "monitor/channels.h"
 
 namespace lakehand::cli {
 

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/table_arguments.h"
-#include "report/sync.h"
+#include "report/jobs/sync.h"
 
 namespace lakehand::cli {
 namespace {

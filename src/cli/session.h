@@ -9,7 +9,7 @@
 #include "cli/setting.h"
 #include "jobs/job.h"
 #include "report/report.h"
-#include "report/text_table.h"
+#include "report/terminal/text_table.h"
 #include "storage/object_store.h"
 
 namespace lakehand::cli {

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/hudi_place.h"
-#include "report/hudi.h"
-#include "report/iceberg_table.h"
+#include "report/jobs/hudi.h"
+#include "report/jobs/iceberg_table.h"
 
 namespace lakehand::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/snowflake_setup.h"
+#include "report/jobs/snowflake_setup.h"
 
 #include "base/text.h"
 #include "cli/commands.h"

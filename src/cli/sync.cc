@@ -1,4 +1,4 @@
-#include "report/sync.h"
+#include "report/jobs/sync.h"
 
 #include "catalog/misspelling.h"
 #include "cli/commands.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/text_table.h"
+#include "report/terminal/text_table.h"
 
 namespace lakehand::cli {
 

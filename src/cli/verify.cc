@@ -1,4 +1,4 @@
-#include "report/verify.h"
+#include "report/jobs/verify.h"
 
 #include "cli/commands.h"
 #include "cli/table_arguments.h"

@@ -1,4 +1,4 @@
-// The tables, from the data that src/report/inventory_page.cc writes.
+// The tables, from the data that src/report/page/inventory_page.cc writes.
 
 const report = JSON.parse(byId("data").textContent);
 const now = report.made_at;

@@ -1,0 +1,88 @@
+#include "monitor/alert.h"
+
+#include "base/text.h"
+#include "report/terminal/text_table.h"
+
+namespace lakehand {
+namespace {
+
+constexpr std::size_t kSubjectLength = 99;
+constexpr std::size_t kLineBytes = 600;
+constexpr std::size_t kListBytes = 1400;  // two lists and their frame stay under Slack's 4,000
+
+struct Verdict {
+  std::string_view what;
+  std::string_view advice;
+};
+
+Verdict VerdictOn(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::kUsage:
+      return {"was refused", "A retry is safe, but will not help until the arguments or the configuration change."};
+    case Outcome::kPartial:
+      return {"failed for some tables", "A retry is safe. It leaves alone the tables that are done."};
+    case Outcome::kDrift:
+      return {"found a problem", "A retry is safe, but will find the same: this needs a person."};
+    case Outcome::kRetry:
+      return {"lost a race with another writer", "A retry is safe, and should succeed."};
+    case Outcome::kUnknown:
+      return {"left a commit in doubt", "A retry is safe, and settles it. Nothing was deleted."};
+    default:
+      return {"failed", "A retry is safe: it resumes, and applies nothing twice."};
+  }
+}
+
+std::string Line(std::string_view text) {
+  std::string line = Printable(text);
+  if (line.size() > kLineBytes) line.replace(kLineBytes, std::string::npos, "...");
+  // Going through JSON replaces whatever is not UTF-8.
+  return ParseJson(DumpJson(line)).value().get<std::string>() + '\n';
+}
+
+std::string List(const std::vector<std::string>& items) {
+  std::string text;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const std::string line = Line("- " + items[i]);
+    if (i > 0 && text.size() + line.size() > kListBytes) return text + fmt::format("- and {} more\n", items.size() - i);
+    text += line;
+  }
+  return text;
+}
+
+// Findings that are no errors are told by the report's last line.
+std::vector<std::string> Causes(const Report& report) {
+  std::vector<std::string> causes;
+  for (const Error& error : report.errors) {
+    causes.push_back(error.hint.empty() ? error.message : fmt::format("{} ({})", error.message, error.hint));
+  }
+  const std::string_view text = Trim(report.text);
+  if (causes.empty() && !text.empty()) causes.emplace_back(text.substr(text.rfind('\n') + 1));
+  return causes;
+}
+
+std::string Subject(std::string_view run, std::string_view what) {
+  std::string subject = fmt::format("lakehand {}", run);
+  std::ranges::replace_if(subject, [](char c) { return c < ' ' || c > '~'; }, '?');
+  return fmt::format("{:.{}} {}", subject, kSubjectLength - what.size() - 1, what);
+}
+
+}  // namespace
+
+bool IsAlarming(const Report& report) {
+  if (report.outcome == Outcome::kOk || report.outcome == Outcome::kInterrupted) return false;
+  return report.outcome != Outcome::kDrift || !report.drift_is_news;
+}
+
+std::optional<Alert> AlertFor(std::string_view run, std::string_view host, const Report& report, bool tell_outcome) {
+  if (!tell_outcome || !IsAlarming(report)) {
+    if (report.news.empty()) return std::nullopt;
+    return Alert{Subject(run, "has news"), Line(fmt::format("lakehand {}, on {}:", run, host)) + List(report.news)};
+  }
+  const Verdict verdict = VerdictOn(report.outcome);
+  const std::string head =
+      fmt::format("lakehand {:.200} {} (exit {}), on {}:", run, verdict.what, std::to_underlying(report.outcome), host);
+  return Alert{Subject(run, verdict.what),
+               Line(head) + List(Causes(report)) + Line(verdict.advice) + List(report.news)};
+}
+
+}  // namespace lakehand

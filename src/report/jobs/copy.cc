@@ -1,0 +1,109 @@
+#include "report/jobs/copy.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace lakehand {
+namespace {
+
+std::string_view ActionName(CopyAction action) {
+  if (action == CopyAction::kUnchanged) return "unchanged";
+  return action == CopyAction::kCreated ? "created" : "updated";
+}
+
+Json FiguresJson(const CopyResult& result) {
+  Json json = Json::object();
+  json["action"] = ActionName(result.action);
+  json["location"] = result.location;
+  json["metadata_location"] = result.metadata_location.empty() ? Json() : Json(result.metadata_location);
+  json["table_uuid"] = result.table_uuid;
+  json["snapshots"] = result.snapshots;
+  json["files"] = result.files;
+  json["bytes"] = result.size_bytes;
+  json["files_copied"] = result.files_copied;
+  json["bytes_copied"] = result.bytes_copied;
+  json["files_rewritten"] = result.files_rewritten;
+  json["files_pruned"] = result.files_pruned;
+  json["bytes_pruned"] = result.bytes_pruned;
+  json["unmapped"] = result.unmapped;
+  return json;
+}
+
+std::string Summary(const CopiedTable& table, bool dry_run) {
+  const CopyResult& result = *table.result;
+  const std::string snapshots = Counted(result.snapshots, "snapshot");
+  const std::string data = fmt::format("{} ({})", Counted(result.files_copied, "file"), HumanSize(result.bytes_copied));
+  if (dry_run) {
+    return fmt::format("Would copy {} to {}: {}, {} to copy, up to {} to rewrite.", table.source, table.target,
+                       snapshots, data, HumanCount(result.files_rewritten));
+  }
+  if (result.action == CopyAction::kUnchanged && result.files_copied + result.files_rewritten == 0) {
+    return fmt::format("{} is already up to date with {}: {}.", table.target, table.source, snapshots);
+  }
+  return fmt::format("Copied {} to {}: {}, {} copied, {} rewritten.", table.source, table.target, snapshots, data,
+                     HumanCount(result.files_rewritten));
+}
+
+// One table's part of a report. Its text is one line, after any unmapped paths.
+Report DescribeOne(const CopiedTable& table, bool dry_run, const Style& style) {
+  Report report;
+  report.json["source"] = table.source;
+  report.json["target"] = table.target;
+  if (table.result) {
+    report.json.update(FiguresJson(*table.result));
+    report.metrics = {{Metric::Name::kBytesCopied, table.target, table.result->bytes_copied},
+                      {Metric::Name::kBytesStored, table.target, table.result->size_bytes}};
+    for (const std::string& path : table.result->unmapped) {
+      report.text += fmt::format("{}  {}\n", Paint(style, Tone::kBad, "unmapped"), Printable(path));
+    }
+    report.text += Printable(Summary(table, dry_run));
+    if (table.result->files_pruned > 0) {
+      report.text += fmt::format(" {} {} ({}).", dry_run ? "Would prune at least" : "Pruned",
+                                 Counted(table.result->files_pruned, "file"), HumanSize(table.result->bytes_pruned));
+    }
+    report.text += "\n";
+    if (table.result->unmapped.empty()) return report;
+  } else {
+    report.text = Paint(style, Tone::kBad, fmt::format("Failed to copy {} to {}.", table.source, table.target)) + "\n";
+  }
+  const Error error = table.result ? UnmappedError(table.result->unmapped).In(table.source) : table.result.error();
+  report.outcome = OutcomeOf(error);
+  report.json["error"] = ErrorJson(error);
+  report.errors.push_back(error);
+  return report;
+}
+
+}  // namespace
+
+Report DescribeCopy(const CopiedTable& table, bool dry_run, const Style& style) {
+  Report report = DescribeOne(table, dry_run, style);
+  report.json["dry_run"] = dry_run;
+  if (table.result) {
+    const CopyResult& result = *table.result;
+    const std::string place = dry_run ? "location  " + result.location : "metadata  " + result.metadata_location;
+    report.text.insert(0, Paint(style, Tone::kFaint, place) + "\n");
+  }
+  return report;
+}
+
+Report DescribeCopies(std::span<const CopiedTable> tables, bool dry_run, const Style& style) {
+  Report report;
+  report.json["dry_run"] = dry_run;
+  report.json["tables"] = Json::array();
+  std::vector<Outcome> outcomes;
+  for (const CopiedTable& table : tables) {
+    Report one = DescribeOne(table, dry_run, style);
+    one.json["status"] = StatusName(one.outcome);
+    report.json["tables"].push_back(std::move(one.json));
+    report.text += one.text;
+    std::ranges::move(one.metrics, std::back_inserter(report.metrics));
+    report.errors.insert(report.errors.end(), one.errors.begin(), one.errors.end());
+    outcomes.push_back(one.outcome);
+  }
+  report.outcome = CombineOutcomes(outcomes);
+  report.text += fmt::format("{} of {} {}.\n", HumanCount(std::ranges::count(outcomes, Outcome::kOk)),
+                             Counted(std::ssize(tables), "table"), dry_run ? "can be copied" : "done");
+  return report;
+}
+
+}  // namespace lakehand

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "jobs/copy/copy.h"
+#include "report/report.h"
+#include "report/terminal/text_table.h"
+
+namespace lakehand {
+
+struct CopiedTable {
+  std::string source;
+  std::string target;
+  Result<CopyResult> result;  // its error names the table
+};
+
+Report DescribeCopy(const CopiedTable& table, bool dry_run, const Style& style);
+Report DescribeCopies(std::span<const CopiedTable> tables, bool dry_run, const Style& style);
+
+}  // namespace lakehand

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "jobs/doctor/checks.h"
+#include "jobs/doctor/policy.h"
+#include "report/report.h"
+#include "report/terminal/text_table.h"
+
+namespace lakehand {
+
+Report DescribeChecks(std::span<const doctor::Check> checks, const Style& style);
+
+// The text is the policy alone, so that it can be piped to AWS's tools.
+Report DescribePolicies(const doctor::Policies& policies);
+
+}  // namespace lakehand

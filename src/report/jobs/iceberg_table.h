@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/selection.h"
+#include "report/report.h"
+#include "report/terminal/text_table.h"
+
+namespace lakehand {
+
+// `ls`
+Report DescribeListing(const Catalog& catalog, const Selected& selected, const Style& style);
+// `show`. `name` is empty for a table that was given by its location.
+Report DescribeIcebergTable(const std::string& name, const LoadedTable& table, const Style& style);
+
+}  // namespace lakehand

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "jobs/migrate/findings.h"
+#include "report/report.h"
+#include "report/terminal/text_table.h"
+
+namespace lakehand {
+
+struct MigrationRun {
+  bool undo = false;
+  bool dry_run = false;
+  std::string receipt;  // empty if there is none, nor would be
+};
+
+Report DescribeMigration(const MigrationRun& run, const migrate::Findings& findings, const Style& style);
+
+}  // namespace lakehand

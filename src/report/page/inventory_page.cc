@@ -1,0 +1,124 @@
+#include "report/page/inventory_page.h"
+
+#include <array>
+#include <unordered_map>
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include "report/jobs/tally.h"
+#include "report/page/files.h"
+#include "report/terminal/text_table.h"
+
+// page/tables.js reads the data. Tables and commits are arrays, since keys would double their size.
+
+namespace lakehand {
+namespace {
+
+using inventory::Commit;
+using inventory::Finding;
+
+std::int64_t SecondsIn(Duration duration) { return std::chrono::floor<std::chrono::seconds>(duration).count(); }
+std::int64_t SecondsAt(Time time) { return SecondsIn(time.time_since_epoch()); }
+
+// Texts that many commits share, each stored once.
+class Words {
+ public:
+  std::size_t PlaceOf(const std::string& word) {
+    const auto [found, is_new] = places_.try_emplace(word, words_.size());
+    if (is_new) words_.push_back(Printable(word));
+    return found->second;
+  }
+  [[nodiscard]] const std::vector<std::string>& all() const { return words_; }
+
+ private:
+  std::unordered_map<std::string, std::size_t> places_;
+  std::vector<std::string> words_;
+};
+
+std::string WriterOf(const Commit& commit) {
+  if (commit.engine.empty() || commit.user.empty()) return commit.engine + commit.user;
+  return fmt::format("{} ({})", commit.engine, commit.user);
+}
+
+Json CommitsJson(const inventory::History& history, Words& words) {
+  Json commits = Json::array();
+  for (const Commit& commit : history.newest()) {
+    commits.push_back(Json::array({std::to_string(commit.snapshot_id), words.PlaceOf(commit.operation),
+                                   words.PlaceOf(WriterOf(commit)), JsonOrNull(commit.added_records),
+                                   JsonOrNull(commit.deleted_records), JsonOrNull(commit.total_records),
+                                   std::to_underlying(commit.standing)}));
+  }
+  return commits;
+}
+
+// The seconds from each commit to the next, or to now; newest first.
+std::vector<std::int64_t> Gaps(const inventory::History& history, Time now) {
+  std::vector<std::int64_t> gaps;
+  for (Time later = now; const Time time : history.times()) {
+    gaps.push_back(SecondsAt(std::exchange(later, time)) - SecondsAt(time));
+  }
+  return gaps;
+}
+
+Json TableJson(const Finding& finding, NameCase rule, Time now, Words& words) {
+  const inventory::TableState& state = finding.state;
+  return Json::array({Printable(state.key.space), Printable(FormatNamespace({state.key.table}, rule)),
+                      NameOf(state.status), JsonOrNull(finding.max_age.transform(SecondsIn)),
+                      JsonOrNull(state.last_commit_at.transform(SecondsAt)), JsonOrNull(state.size_bytes),
+                      JsonOrNull(state.records), JsonOrNull(state.snapshots), JsonOrNull(state.snapshot_id),
+                      JsonOrNull(state.error.transform(Printable)), Gaps(finding.history, now),
+                      CommitsJson(finding.history, words)});
+}
+
+// Without a `<`, no text can end its script element or open a comment there. JSON has one only within strings.
+std::string ScriptJson(const Json& json) {
+  std::string text;
+  for (const char c : DumpJson(json)) {
+    if (c == '<') {
+      text += "\\u003c";
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+// A table at a time, since a tree of them all would take ten times the room of its text.
+std::string Data(const inventory::Request& request, const inventory::Findings& findings, Time now) {
+  const NameCase rule = request.tables.catalog->traits().name_case;
+  Words words;
+  std::string tables;
+  std::int64_t skipped = 0;
+  for (const Finding& finding : findings.tables) {
+    if (finding.change == inventory::Change::kSkipped) {
+      ++skipped;
+    } else {
+      tables.append(tables.empty() ? "" : ",\n").append(ScriptJson(TableJson(finding, rule, now, words)));
+    }
+  }
+  return fmt::format(R"({{"pattern":{},"made_at":{},"inventory":{},"skipped":{},"words":{},"tables":[{}]}})",
+                     ScriptJson(Printable(request.tables.pattern.text())), SecondsAt(now),
+                     ScriptJson(request.into ? Json(Printable(request.into->inventory.Describe())) : Json()), skipped,
+                     ScriptJson(words.all()), tables);
+}
+
+// As a Content-Security-Policy names the one script or style sheet that it allows.
+std::string PolicyHash(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  std::array<unsigned char, 2 * SHA256_DIGEST_LENGTH> base64{};
+  const int size = EVP_EncodeBlock(base64.data(), digest.data(), SHA256_DIGEST_LENGTH);
+  return "sha256-" + std::string(base64.begin(), base64.begin() + size);
+}
+
+}  // namespace
+
+std::string InventoryPage(const inventory::Request& request, const inventory::Findings& findings, Time now) {
+  return fmt::format(fmt::runtime(page::Html()), fmt::arg("style", page::Css()),
+                     fmt::arg("style_hash", PolicyHash(page::Css())), fmt::arg("script", page::Script()),
+                     fmt::arg("script_hash", PolicyHash(page::Script())),
+                     fmt::arg("data", Data(request, findings, now)));
+}
+
+}  // namespace lakehand
