@@ -6,12 +6,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "app/session.h"
+#include "app/stores.h"
 #include "cli/allocator.h"
 #include "cli/frames.h"
 #include "cli/global_options.h"
-#include "cli/session.h"
-#include "cli/storage_config.h"
-#include "cli/stores.h"
+#include "config/storage_config.h"
 #include "jobs/cluster/driver.h"
 #include "jobs/cluster/worker.h"
 #include "report/terminal/progress.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/setting.h"
+#include "config/setting.h"
 #include "monitor/channels.h"
 
 namespace lakehand::cli {

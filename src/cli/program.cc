@@ -2,15 +2,15 @@
 
 #include <filesystem>
 
+#include "app/session.h"
+#include "app/stores.h"
 #include "cli/allocator.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/global_options.h"
 #include "cli/monitor.h"
 #include "cli/parser.h"
-#include "cli/session.h"
-#include "cli/stores.h"
-#include "cli/yaml.h"
+#include "config/yaml.h"
 #include "storage/path.h"
 
 namespace lakehand::cli {

@@ -1,6 +1,6 @@
 """A secret in any setting reaches no output, file or alert, even if a server repeats it.
 
-To add a setting, put `secret("its name")` in one of SETUPS, and its key in src/cli/secret_settings.h.
+To add a setting, put `secret("its name")` in one of SETUPS, and its key in src/config/secret_settings.h.
 """
 
 import base64

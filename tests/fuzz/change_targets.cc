@@ -7,8 +7,8 @@
 #include "avro/container.h"
 #include "changes/source.h"
 #include "memory_store.h"
-#include "parquet/arrow_result.h"
-#include "parquet/row_text.h"
+#include "rows/arrow_result.h"
+#include "rows/row_text.h"
 #include "target.h"
 
 namespace lakehand::fuzz {

@@ -9,7 +9,7 @@
 
 #include <arrow/util/compression.h>
 
-#include "parquet/arrow_result.h"
+#include "rows/arrow_result.h"
 #include "target.h"
 
 namespace lakehand::fuzz {

@@ -5,13 +5,13 @@
 
 #include "changes/source.h"
 #include "memory_store.h"
-#include "parquet/arrow_result.h"
-#include "parquet/delta.h"
-#include "parquet/hybrid.h"
-#include "parquet/page_bytes.h"
-#include "parquet/row_text.h"
-#include "parquet/value_cutter.h"
+#include "parquet/splice/delta.h"
+#include "parquet/splice/hybrid.h"
+#include "parquet/splice/page_bytes.h"
+#include "parquet/splice/value_cutter.h"
 #include "parquet/writer.h"
+#include "rows/arrow_result.h"
+#include "rows/row_text.h"
 #include "target.h"
 
 namespace lakehand::fuzz {

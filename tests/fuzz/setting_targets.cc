@@ -1,8 +1,8 @@
 #include "base/json.h"
 #include "base/time.h"
 #include "catalog/name.h"
-#include "changes/declared_types.h"
-#include "cli/setting.h"
+#include "changes/typing/declared_types.h"
+#include "config/setting.h"
 #include "target.h"
 
 namespace lakehand::fuzz {

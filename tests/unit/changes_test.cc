@@ -1,6 +1,6 @@
 #include "changes/source.h"
-#include "parquet/row_text.h"
 #include "parquet_testing.h"
+#include "rows/row_text.h"
 
 namespace lakehand::changes {
 namespace {

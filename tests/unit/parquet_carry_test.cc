@@ -6,8 +6,8 @@
 #include <parquet/file_writer.h>
 #include <parquet/statistics.h>
 
-#include "parquet/hybrid.h"
-#include "parquet/value_cutter.h"
+#include "parquet/splice/hybrid.h"
+#include "parquet/splice/value_cutter.h"
 #include "parquet_testing.h"
 
 namespace lakehand {

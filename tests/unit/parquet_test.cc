@@ -2,8 +2,8 @@
 
 #include <parquet/file_reader.h>
 
-#include "parquet/row_text.h"
 #include "parquet_testing.h"
+#include "rows/row_text.h"
 #include "storage/forwarding_store.h"
 
 namespace lakehand {

@@ -7,8 +7,8 @@
 #include <arrow/json/from_string.h>
 #include <parquet/arrow/writer.h>
 
-#include "parquet/arrow_result.h"
 #include "parquet/writer.h"
+#include "rows/arrow_result.h"
 #include "testing.h"
 
 namespace lakehand {

@@ -2,8 +2,8 @@
 
 #include <csignal>
 
+#include "app/session.h"
 #include "cli/parser.h"
-#include "cli/session.h"
 #include "testing.h"
 
 namespace lakehand::cli {

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "report/progress.h"
-#include "report/text_table.h"
+#include "report/terminal/progress.h"
+#include "report/terminal/text_table.h"
 #include "testing.h"
 
 namespace lakehand {

@@ -6,7 +6,7 @@
 #include <arrow/api.h>
 
 #include "changes/source.h"
-#include "parquet/row_text.h"
+#include "rows/row_text.h"
 #include "testing.h"
 
 namespace lakehand::changes {

@@ -1,6 +1,6 @@
 #include "report/jobs/doctor.h"
 
-#include "report/jobs/tally.h"
+#include "report/tally.h"
 
 namespace lakehand {
 

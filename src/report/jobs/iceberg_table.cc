@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "report/jobs/tally.h"
+#include "report/tally.h"
 
 namespace lakehand {
 namespace {

@@ -6,8 +6,8 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "report/jobs/tally.h"
 #include "report/page/files.h"
+#include "report/tally.h"
 #include "report/terminal/text_table.h"
 
 // page/tables.js reads the data. Tables and commits are arrays, since keys would double their size.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "app/catalogs/catalog_config.h"
+#include "catalog/catalog.h"
+#include "catalog/snowflake/settings.h"
+
+namespace lakehand::cli {
+
+// The settings of a catalog of type `snowflake`.
+std::vector<std::string> SnowflakeKeys();
+Result<snowflake::Settings> ReadSnowflakeSettings(Session& session, const CatalogConfig& config);
+Result<std::shared_ptr<Catalog>> OpenSnowflake(Session& session, const CatalogConfig& config);
+
+}  // namespace lakehand::cli

@@ -1,0 +1,269 @@
+#include "app/pipelines.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+#include "catalog/partition_catalog.h"
+#include "changes/names.h"
+#include "jobs/cdc/calendar.h"
+#include "storage/confined_store.h"
+#include "storage/forwarding_store.h"
+#include "storage/path.h"
+
+namespace lakehand::cli {
+namespace {
+
+Result<std::string> ReadTimeZone(const Setting& setting) {
+  std::string name = LH_TRY(setting.Text("UTC"));
+  if (const auto calendar = cdc::Calendar::In(name); !calendar) return setting.Invalid(calendar.error().message);
+  return name;
+}
+
+Result<changes::CsvOptions> ReadCsv(const Setting& csv) {
+  LH_TRY(csv.AllowOnly({"header", "delimiter", "null-text", "date-order", "decimal-mark", "quote"}));
+  changes::CsvOptions options;
+  if (csv["header"].present()) options.header = LH_TRY(csv["header"].Boolean()) ? "true" : "false";
+  options.delimiter = LH_TRY(csv["delimiter"].Text(""));
+  if (options.delimiter == "\\t" || EqualsIgnoringCase(options.delimiter, "tab")) options.delimiter = "\t";
+  if (options.delimiter.size() > 1) return csv["delimiter"].Invalid("must be one character, or `tab`");
+  if (csv["null-text"].present()) options.null_texts = LH_TRY(csv["null-text"].Texts());
+  if (csv["date-order"].present()) options.date_order = LH_TRY(csv["date-order"].OneOf({"dmy", "mdy"}));
+  if (csv["decimal-mark"].present()) options.decimal_mark = LH_TRY(csv["decimal-mark"].OneOf({".", ","}));
+  options.has_quotes = LH_TRY(csv["quote"].OneOf({"\"", "none"})) != "none";
+  return options;
+}
+
+Status ReadSource(const Setting& source, cdc::Pipeline& pipeline) {
+  LH_TRY(source.AllowOnly({"location", "format", "op-column", "table", "columns", "csv", "on-bad-file", "on-reload",
+                           "on-truncate", "timezone", "bytes", "placeholder", "rename", "exclude-columns",
+                           "hash-columns", "hash-key"}));
+  pipeline.source_location = LH_TRY(source["location"].Location());
+  const std::string format = LH_TRY(source["format"].OneOf({"plain", "dms", "debezium"}));
+  if (format != "plain") pipeline.source.format = format == "dms" ? changes::Format::kDms : changes::Format::kDebezium;
+  pipeline.source.op_column = LH_TRY(source["op-column"].Text(format == "dms" ? "Op" : ""));
+  pipeline.source.op_is_optional = format == "dms" && pipeline.source.op_column.empty();
+  pipeline.source.table = LH_TRY(source["table"].Text(""));
+  pipeline.source.csv = LH_TRY(ReadCsv(source["csv"]));
+  pipeline.skip_bad_files = LH_TRY(source["on-bad-file"].OneOf({"stop", "skip"})) == "skip";
+  if (source["on-reload"].present()) {
+    const bool stops = LH_TRY(source["on-reload"].OneOf({"stop", "replace"})) == "stop";
+    pipeline.on_reload = stops ? cdc::OnReload::kStop : cdc::OnReload::kReplace;
+  }
+  if (const std::string choice = LH_TRY(source["on-truncate"].OneOf({"stop", "apply", "ignore"})); choice != "stop") {
+    pipeline.on_truncate = choice == "apply" ? cdc::OnTruncate::kApply : cdc::OnTruncate::kIgnore;
+  }
+  if (source["timezone"].present()) pipeline.source.text_timezone = LH_TRY(ReadTimeZone(source["timezone"]));
+  if (source["bytes"].present()) pipeline.source.bytes = LH_TRY(source["bytes"].OneOf({"base64", "hex"}));
+  pipeline.source.placeholder = LH_TRY(source["placeholder"].Text(pipeline.source.placeholder));
+  if (pipeline.source.placeholder.empty()) return source["placeholder"].Invalid("must not be empty");
+  const auto columns = LH_TRY(source["columns"].Items());
+  for (const Setting& column : columns) {
+    LH_TRY(column.AllowOnly({"name", "type"}));
+    changes::DeclaredColumn& declared = pipeline.source.columns.emplace_back();
+    declared.name = LH_TRY(column["name"].Text());
+    declared.type = LH_TRY(column["type"].Text());
+  }
+  return {};
+}
+
+// A list, or one text with commas as Hudi's own options have it.
+Result<std::vector<std::string>> ReadColumnNames(const Setting& setting) {
+  const auto items = LH_TRY(setting.Texts());
+  std::vector<std::string> names;
+  for (const std::string& item : items) {
+    for (const std::string_view name : Split(item, ',')) names.emplace_back(Trim(name));
+  }
+  if (names.empty() || std::ranges::contains(names, "")) return setting.Invalid("must name at least one column");
+  return names;
+}
+
+Status ReadOrder(const Setting& entry, cdc::Pipeline& pipeline) {
+  changes::Source& source = pipeline.source;
+  source.key = LH_TRY(ReadColumnNames(entry["key"]));
+  source.event_time = LH_TRY(entry["event-time"].Text(std::string(changes::kSourceTime)));
+  source.order_by = {source.format == changes::Format::kDebezium ? std::string(changes::kSourcePosition)
+                                                                 : source.event_time};
+  if (entry["order-by"].present()) source.order_by = LH_TRY(ReadColumnNames(entry["order-by"]));
+  source.timezone = LH_TRY(ReadTimeZone(entry["timezone"]));
+  return {};
+}
+
+// An empty list is allowed, so that a pipeline can undo what pipeline-defaults says.
+Result<std::vector<std::string>> ReadColumnList(const Setting& setting) {
+  if (LH_TRY(setting.Items()).empty()) return std::vector<std::string>();
+  return ReadColumnNames(setting);
+}
+
+Status ReadRenames(const Setting& renames, changes::Source& source) {
+  const std::vector<std::string> names = LH_TRY(renames.Keys());
+  for (const std::string& from : names) {
+    std::string to = LH_TRY(renames[from].Text());
+    if (Trim(to).empty()) return renames[from].Invalid("must be the name to store the column under");
+    source.renames.push_back({from, std::move(to)});
+  }
+  return {};
+}
+
+// A secret column that is named as the feed names it would be stored as it is.
+Status CheckStoredNames(const Setting& setting, const std::vector<std::string>& names, const changes::Source& source) {
+  for (const std::string& name : names) {
+    const auto is_target = [&](const changes::Rename& rename) { return changes::HasName({&rename.to, 1}, name); };
+    const std::string_view stored = changes::Renamed(name, source);
+    if (stored == name || std::ranges::any_of(source.renames, is_target)) continue;
+    return setting.Invalid(fmt::format("'{}' is renamed, so call it '{}' here", name, stored));
+  }
+  return {};
+}
+
+Status ReadColumnRules(const Setting& settings, changes::Source& source) {
+  LH_TRY(ReadRenames(settings["rename"], source));
+  source.excluded = LH_TRY(ReadColumnList(settings["exclude-columns"]));
+  source.hashed = LH_TRY(ReadColumnList(settings["hash-columns"]));
+  LH_TRY(CheckStoredNames(settings["exclude-columns"], source.excluded, source));
+  LH_TRY(CheckStoredNames(settings["hash-columns"], source.hashed, source));
+  for (const std::string& name : source.excluded) {
+    if (!changes::AsConfigured(name, source)) continue;
+    return settings["exclude-columns"].Invalid(
+        fmt::format("'{}' is the key, the order or the event time, and cannot be excluded", name));
+  }
+  for (const std::string& name : source.hashed) {
+    if (!changes::HasName(source.order_by, name) && !changes::HasName({&source.event_time, 1}, name)) continue;
+    return settings["hash-columns"].Invalid(
+        fmt::format("'{}' is the order or the event time, and cannot be hashed", name));
+  }
+  if (source.hashed.empty()) return {};
+  source.hash_key = LH_TRY(settings["hash-key"].Text(""));
+  if (!source.hash_key.empty()) return {};
+  return settings["hash-key"]
+      .Invalid("hash-columns needs a secret key")
+      .WithHint("Write it as ${PII_KEY}, and set that variable.");
+}
+
+Result<std::optional<TableRef>> ReadEntryName(Catalogs& catalogs, const Setting& setting) {
+  if (!setting.present()) return std::nullopt;
+  const auto invalid = [&](const Error& error) { return setting.Invalid(error.message).WithHint(error.hint); };
+  const Result<TableRef> table = ResolveTable(catalogs, LH_TRY(setting.Text()));
+  if (!table) return invalid(table.error());
+  if (dynamic_cast<PartitionCatalog*>(table->catalog.get()) == nullptr) {
+    return setting.Invalid(fmt::format("the catalog '{}' holds only Iceberg tables", table->catalog->name()))
+        .WithHint("Name a table in a catalog of type glue or hive, or leave `table` out.");
+  }
+  if (const Status writable = CheckWritable(*table); !writable) return invalid(writable.error());
+  return *table;
+}
+
+Result<cdc::Bronze> ReadBronze(Catalogs& catalogs, const Setting& setting) {
+  LH_TRY(setting.AllowOnly({"location", "table", "partition", "keep-versions", "remember-deletes"}));
+  cdc::Bronze bronze;
+  bronze.location = LH_TRY(setting["location"].Location());
+  bronze.table = LH_TRY(ReadEntryName(catalogs, setting["table"]));
+  bronze.by_event_day = LH_TRY(setting["partition"].OneOf({"event-day", "none"})) == "event-day";
+  const std::int64_t versions = LH_TRY(setting["keep-versions"].Integer(bronze.keep_versions));
+  if (versions < 1 || versions > 1'000'000) return setting["keep-versions"].Invalid("must be from 1 to 1000000");
+  bronze.keep_versions = static_cast<int>(versions);
+  bronze.remember_deletes = LH_TRY(setting["remember-deletes"].Span(bronze.remember_deletes));
+  return bronze;
+}
+
+Result<cdc::Silver> ReadSilver(Catalogs& catalogs, const Setting& setting) {
+  LH_TRY(setting.AllowOnly({"location", "table", "retain", "cut"}));
+  cdc::Silver silver;
+  silver.location = LH_TRY(setting["location"].Location());
+  silver.table = LH_TRY(ReadEntryName(catalogs, setting["table"]));
+  if (LH_TRY(setting["cut"].OneOf({"run-time", "start-of-day"})) == "start-of-day") silver.cut = cdc::Cut::kStartOfDay;
+  if (EqualsIgnoringCase(LH_TRY(setting["retain"].Text("")), "forever")) {
+    silver.retain.reset();
+  } else if (setting["retain"].present()) {
+    const Duration span = LH_TRY(setting["retain"].Span());
+    if (span % std::chrono::days(1) != Duration::zero())
+      return setting["retain"].Invalid("must be whole days, such as 3d, or `forever`");
+    silver.retain = std::chrono::floor<std::chrono::days>(span);
+  }
+  return silver;
+}
+
+// One inside another would be read as change files, or cleaned as old versions.
+Status CheckApart(const Setting& entry, const cdc::Pipeline& pipeline) {
+  std::vector<std::pair<std::string, std::string>> places{{"source", pipeline.source_location},
+                                                          {"bronze", pipeline.bronze.location}};
+  if (pipeline.silver) places.emplace_back("silver", pipeline.silver->location);
+  for (const auto& [inner, inner_location] : places) {
+    for (const auto& [outer, outer_location] : places) {
+      if (inner == outer || !RelativeTo(outer_location, inner_location)) continue;
+      return entry[inner]["location"].Invalid(
+          fmt::format("lies inside {}.location; each needs a folder of its own", outer));
+    }
+  }
+  if (pipeline.bronze.table && pipeline.silver && pipeline.silver->table &&
+      pipeline.bronze.table->Describe() == pipeline.silver->table->Describe()) {
+    return entry["silver"]["table"].Invalid("is bronze.table too; each needs a name of its own");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> SelectPipelines(const Setting& config, const std::vector<std::string>& patterns,
+                                                 const std::vector<std::string>& excluded, bool allow_empty) {
+  const std::vector<std::string> all = LH_TRY(config["pipelines"].Keys());
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::any_of(all, [&](const std::string& name) { return MatchesGlob(pattern, name); })) continue;
+    if (allow_empty && pattern.find_first_of("*?") != std::string::npos) continue;
+    std::string hint = fmt::format("The pipelines are: {}.", fmt::join(all, ", "));
+    if (const auto nearest = Nearest(pattern, all)) hint = fmt::format("Did you mean '{}'?", *nearest);
+    if (all.empty()) hint = "Describe it under `pipelines:` in lakehand.yaml, or name another file with --config.";
+    return Fail(ErrorKind::kUsage, "there is no pipeline '{}'", pattern).WithHint(hint);
+  }
+  std::vector<std::string> chosen;
+  for (const std::string& name : all) {
+    const auto matches = [&](const std::string& pattern) { return MatchesGlob(pattern, name); };
+    if (std::ranges::any_of(patterns, matches) && std::ranges::none_of(excluded, matches)) chosen.push_back(name);
+  }
+  if (chosen.empty() && !allow_empty) return Fail(ErrorKind::kUsage, "--exclude leaves no pipeline");
+  return chosen;
+}
+
+Result<cdc::Pipeline> ReadPipeline(Catalogs& catalogs, const std::string& name) {
+  const Setting& config = catalogs.session().config();
+  const Setting entry = config["pipelines"][name].Over(config["pipeline-defaults"], name);
+  LH_TRY(entry.AllowOnly({"source", "key", "event-time", "order-by", "timezone", "compression", "encodings",
+                          "pad-partitions", "file-size", "keep-superseded", "bronze", "silver"}));
+  cdc::Pipeline pipeline{.name = name};
+  LH_TRY(ReadSource(entry["source"], pipeline));
+  LH_TRY(ReadOrder(entry, pipeline));
+  LH_TRY(ReadColumnRules(entry["source"], pipeline.source));
+  const std::string codec = LH_TRY(entry["compression"].OneOf({"snappy", "zstd", "gzip"}));
+  if (codec != "snappy") pipeline.codec = codec == "zstd" ? pq::Codec::kZstd : pq::Codec::kGzip;
+  pipeline.delta_encodings = LH_TRY(entry["encodings"].OneOf({"delta", "plain"})) == "delta";
+  pipeline.pad_partitions = LH_TRY(entry["pad-partitions"].Boolean(false));
+  pipeline.file_bytes = LH_TRY(entry["file-size"].SizeBytes(pipeline.file_bytes));
+  if (pipeline.file_bytes < 64 << 10) return entry["file-size"].Invalid("must be at least 64KB");
+  pipeline.keep_superseded = LH_TRY(entry["keep-superseded"].Span(pipeline.keep_superseded));
+  pipeline.bronze = LH_TRY(ReadBronze(catalogs, entry["bronze"]));
+  if (entry["silver"].present()) pipeline.silver = LH_TRY(ReadSilver(catalogs, entry["silver"]));
+  LH_TRY(CheckApart(entry, pipeline));
+  return pipeline;
+}
+
+Result<std::shared_ptr<ObjectStore>> OpenPipelineStore(Session& session, const cdc::Pipeline& pipeline) {
+  std::map<std::string, std::shared_ptr<ObjectStore>> by_folder;
+  const auto add = [&](const auto& tier) -> Status {
+    if (tier.table) by_folder[tier.location] = LH_TRY(tier.table->catalog->StoreOf(tier.table->name));
+    return {};
+  };
+  LH_TRY(add(pipeline.bronze));
+  if (pipeline.silver) LH_TRY(add(*pipeline.silver));
+  std::vector<std::string> tables{pipeline.bronze.location};
+  if (pipeline.silver) tables.push_back(pipeline.silver->location);
+  const auto route = [by_folder, others = &session.store()](const std::string& path) -> Result<ObjectStore*> {
+    for (const auto& [folder, store] : by_folder) {
+      if (RelativeTo(folder, path)) return store.get();
+    }
+    return others;
+  };
+  return Confine(MakeRouter(route), std::move(tables));
+}
+
+}  // namespace lakehand::cli

@@ -1,0 +1,122 @@
+#include "app/stores.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "app/session.h"
+#include "config/storage_config.h"
+#include "storage/forwarding_store.h"
+#include "storage/local_store.h"
+#include "storage/path.h"
+
+namespace lakehand::cli {
+
+class Stores::Shared {
+ public:
+  Shared(const Env& env, Setting storage, std::vector<std::string> prefixes)
+      : storage_(std::move(storage)), prefixes_(std::move(prefixes)), commons_(s3::MakeCommons(env)) {}
+
+  [[nodiscard]] ObjectStore* local() const { return local_.get(); }
+  [[nodiscard]] const std::vector<std::string>& prefixes() const { return prefixes_; }
+
+  // Empty if none matches.
+  [[nodiscard]] std::string PrefixOf(const std::string& path) const {
+    const auto found = std::ranges::find_if(
+        prefixes_, [&path](const std::string& prefix) { return RelativeTo(prefix, path).has_value(); });
+    return found == prefixes_.end() ? "" : *found;
+  }
+
+  // Equal settings get the same store, so that a role is assumed once.
+  Result<std::shared_ptr<ObjectStore>> OpenS3(const std::map<std::string, std::string>& properties,
+                                              const std::string& prefix, const net::AwsCredentialSource& source) {
+    const std::scoped_lock lock(mutex_);
+    const s3::Settings settings = LH_TRY(ReadS3Settings(properties, prefix.empty() ? Setting() : storage_[prefix]));
+    if (source) return Make(settings, source);
+    for (const auto& [known, store] : open_) {
+      if (known == settings) return store;
+    }
+    return open_.emplace_back(settings, Make(settings, nullptr)).second;
+  }
+
+  s3::Settings SettingsOf(const ObjectStore* store) {
+    const std::scoped_lock lock(mutex_);
+    return settings_.at(store);
+  }
+
+ private:
+  std::shared_ptr<ObjectStore> Make(const s3::Settings& settings, const net::AwsCredentialSource& source) {
+    auto store = s3::MakeStore(commons_, settings, source);
+    settings_[store.get()] = settings;
+    return store;
+  }
+
+  Setting storage_;
+  std::vector<std::string> prefixes_;  // longest first
+  std::shared_ptr<ObjectStore> local_ = MakeLocalStore();
+  std::shared_ptr<s3::Commons> commons_;
+  std::mutex mutex_;
+  std::vector<std::pair<s3::Settings, std::shared_ptr<ObjectStore>>> open_;
+  std::map<const ObjectStore*, s3::Settings> settings_;
+};
+
+class Stores::Router final : public ForwardingStore {
+ public:
+  Router(std::shared_ptr<Shared> shared, std::map<std::string, std::string> properties, net::AwsCredentialSource source)
+      : shared_(std::move(shared)), properties_(std::move(properties)), source_(OneAtATime(std::move(source))) {}
+
+ protected:
+  Result<ObjectStore*> Target(const std::string& path) override {
+    const std::string scheme = SchemeOf(path);
+    if (scheme == "file") return shared_->local();
+    if (scheme != "s3") {
+      return Fail(ErrorKind::kUnsupported, "{}: {}:// storage is not supported", path, scheme)
+          .WithHint("Use s3://, file:// or a path on this machine.");
+    }
+    const std::string prefix = shared_->PrefixOf(path);
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<ObjectStore>& store = by_prefix_[prefix];
+    if (!store) store = LH_TRY(shared_->OpenS3(properties_, prefix, source_));
+    return store.get();
+  }
+
+ private:
+  // The stores of several prefixes may each want credentials.
+  static net::AwsCredentialSource OneAtATime(net::AwsCredentialSource source) {
+    if (!source) return nullptr;
+    return [source = std::make_shared<net::AwsCredentialSource>(std::move(source)),
+            mutex = std::make_shared<std::mutex>()] {
+      const std::scoped_lock lock(*mutex);
+      return (*source)();
+    };
+  }
+
+  std::shared_ptr<Shared> shared_;
+  std::map<std::string, std::string> properties_;
+  net::AwsCredentialSource source_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<ObjectStore>> by_prefix_;
+};
+
+Result<Stores> Stores::Make(const Env& env, const Setting& storage) {
+  std::vector<std::string> prefixes = LH_TRY(ReadStoragePrefixes(storage));
+  return Stores(std::make_shared<Shared>(env, storage, std::move(prefixes)));
+}
+
+std::shared_ptr<ObjectStore> Stores::Open(const std::map<std::string, std::string>& properties,
+                                          net::AwsCredentialSource source) const {
+  return std::make_shared<Router>(shared_, properties, std::move(source));
+}
+
+Result<std::optional<s3::Settings>> Stores::S3SettingsOf(ObjectStore& store, const std::string& path) const {
+  if (SchemeOf(path) != "s3") return std::nullopt;
+  return shared_->SettingsOf(LH_TRY(store.StoreFor(path)));
+}
+
+const std::vector<std::string>& Stores::prefixes() const { return shared_->prefixes(); }
+
+std::shared_ptr<ObjectStore> OpenVendedStore(Session& session, const std::map<std::string, std::string>& properties,
+                                             net::AwsCredentialSource source) {
+  return session.stores().Open(properties, std::move(source));
+}
+
+}  // namespace lakehand::cli

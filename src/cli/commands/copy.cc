@@ -1,0 +1,141 @@
+#include "report/jobs/copy.h"
+
+#include "app/catalogs/catalog_config.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/table_arguments.h"
+#include "jobs/copy/replica.h"
+
+namespace lakehand::cli {
+namespace {
+
+// OLD is text from the table's metadata, so it is not resolved. Folder names may hold `=` themselves: the one that
+// counts is the first that a location follows.
+Result<iceberg::PathRule> ParseMap(const Session& session, std::string_view text) {
+  for (std::size_t at = text.find('=', 1); at != std::string_view::npos; at = text.find('=', at + 1)) {
+    const std::string_view to = text.substr(at + 1);
+    if (IsLocation(to)) return iceberg::PathRule{.from = std::string(text.substr(0, at)), .to = session.Resolve(to)};
+  }
+  return Fail(ErrorKind::kUsage, "--map '{}' is not OLD=NEW", text)
+      .WithHint("NEW is a URI, or a path that starts with / or a dot: --map s3://old/data=s3://new/data");
+}
+
+Result<CopyOptions> ParseOptions(const Session& session, const Arguments& arguments) {
+  CopyOptions options{.moved = arguments.Has("--moved"),
+                      .current_snapshot_only = arguments.Get("--snapshots") == "current",
+                      .keep_uuid = arguments.Has("--keep-uuid"),
+                      .files_already_copied = arguments.Has("--files-already-copied"),
+                      .prune = arguments.Has("--prune")};
+  if (const auto limit = arguments.Find("--max-delete")) {
+    options.max_delete = ParseInt(*limit);
+    if (options.max_delete < 0) return Fail(ErrorKind::kUsage, "--max-delete '{}' is not a number of files", *limit);
+    if (!options.prune) return Fail(ErrorKind::kUsage, "--max-delete limits --prune, which is not given");
+  }
+  for (const std::string& text : arguments.All("--map")) options.maps.push_back(LH_TRY(ParseMap(session, text)));
+  return options;
+}
+
+Result<std::shared_ptr<Catalog>> FindCatalog(Catalogs& catalogs, const std::string& name) {
+  if (name != kLocalCatalog && !LH_TRY(ConfiguredCatalogs(catalogs.session())).contains(name)) return nullptr;
+  return catalogs.Open(name);
+}
+
+Result<LoadedTable> LoadSource(Session& session, const Place& source, const CopyOptions& options) {
+  if (source.table || !options.moved || !options.files_already_copied) return LoadPlace(session, source);
+  auto store = session.OpenStore({});
+  iceberg::MetadataFile file = LH_TRY(copy::ReadReplica(*store, source.location));
+  return LoadedTable{{}, std::move(file), std::move(store)};
+}
+
+// `target` may have both a table and the location to put it at.
+Result<CopyResult> Copy(Catalogs& catalogs, const Place& source, const Place& target, const CopyOptions& options) {
+  Session& session = catalogs.session();
+  const LoadedTable table = LH_TRY(LoadSource(session, source, options));
+  const auto store = target.table ? LH_TRY(target.table->catalog->StoreOf(target.table->name)) : session.OpenStore({});
+  const CopyRequest request{.source = table.file,
+                            .source_store = *table.store,
+                            .table = target.table,
+                            .location = target.location.empty() ? std::nullopt : std::optional(target.location),
+                            .target_store = *store,
+                            .options = options,
+                            .find_catalog = [&](const std::string& name) { return FindCatalog(catalogs, name); }};
+  return CopyTable(session.job(), request)
+      .In(fmt::format("cannot copy {} to {}", source.Describe(), target.Describe()));
+}
+
+Result<Place> ResolveTarget(Catalogs& catalogs, const Arguments& arguments) {
+  Place target = LH_TRY(ResolvePlace(catalogs, arguments.Get("TARGET")));
+  if (const auto location = arguments.Find("--location")) {
+    if (!target.table) return Fail(ErrorKind::kUsage, "--location places a target table, but the target is a location");
+    if (location->empty()) return Fail(ErrorKind::kUsage, "--location is empty");
+    target.location = catalogs.session().Resolve(*location);
+  }
+  if (iceberg::IsMetadataFileName(target.location)) {
+    return Fail(ErrorKind::kUsage, "the target {} names a metadata file", target.location)
+        .WithHint("Give the folder that the copy is to fill.");
+  }
+  return target;
+}
+
+Result<Report> CopyMany(Catalogs& catalogs, const Arguments& arguments, const CopyOptions& options) {
+  if (arguments.Has("--location")) {
+    return Fail(ErrorKind::kUsage, "--location places one table, so it cannot go with --into")
+        .WithHint("Set the target catalog's warehouse instead.");
+  }
+  Session& session = catalogs.session();
+  std::vector<CopiedTable> tables;
+  for (const TablePair& pair : LH_TRY(ExpandInto(catalogs, arguments))) {
+    tables.push_back({.source = pair.source.Describe(),
+                      .target = pair.target.Describe(),
+                      .result = Copy(catalogs, {.table = pair.source}, {.table = pair.target}, options)});
+    if (tables.back().result.Is(ErrorKind::kInterrupted)) break;
+  }
+  return DescribeCopies(tables, session.job().dry_run, session.style());
+}
+
+Result<Report> RunCopy(Session& session, const Arguments& arguments) {
+  Catalogs catalogs(session);
+  const CopyOptions options = LH_TRY(ParseOptions(session, arguments));
+  if (LH_TRY(IsManyTables(arguments))) return CopyMany(catalogs, arguments, options);
+  const Place source = LH_TRY(ResolvePlace(catalogs, arguments.Get("SOURCE")));
+  const Place target = LH_TRY(ResolveTarget(catalogs, arguments));
+  const CopyResult result = LH_TRY(Copy(catalogs, source, target, options));
+  return DescribeCopy({.source = source.Describe(), .target = target.Describe(), .result = result},
+                      session.job().dry_run, session.style());
+}
+
+}  // namespace
+
+Command CopyCommand() {
+  return {
+      .name = "copy",
+      .summary = "Copy an Iceberg table, with its history, to a new location",
+      .details =
+          "The copy shares no file with its source, and is checked before it is registered. Run the same command "
+          "again to resume it, or to bring it up to date.",
+      .examples = {"lakehand copy local:sales.orders local:backup.orders",
+                   "lakehand copy ./downloads/orders ./orders --moved",
+                   "lakehand copy 'local:sales.*' --into local:backup"},
+      .writes = true,
+      .parameters =
+          {
+              {"SOURCE", Arity::kRequired, "", "A table's name, folder or metadata file; with --into, a pattern"},
+              {"TARGET", Arity::kOptional, "", "A table's name, or a folder, which is registered nowhere"},
+              {"--into", Arity::kOptional, "CATALOG[:NAMESPACE]", "Copy every table that matches to here"},
+              {"--location", Arity::kOptional, "URI", "Where the target table goes (default: in its warehouse)"},
+              {"--moved", Arity::kFlag, "", "The source's files lie in the folder given, not where it records them"},
+              {"--map", Arity::kAny, "OLD=NEW", "Put the files recorded under the folder OLD in NEW"},
+              {"--snapshots", Arity::kOptional, "all|current", "Which snapshots to copy (default: all)"},
+              {"--keep-uuid", Arity::kFlag, "", "Give the copy the source's table UUID, as for a move"},
+              {"--files-already-copied", Arity::kFlag, "",
+               "The data files are at the target: write only metadata and deletes"},
+              {"--prune", Arity::kFlag, "", "Afterwards, delete what only earlier copies to this target reached"},
+              {"--max-delete", Arity::kOptional, "N", "Change nothing if --prune would delete more than N files"},
+              ExcludeOption(),
+              AllowEmptyOption(),
+          },
+      .run = RunCopy,
+  };
+}
+
+}  // namespace lakehand::cli

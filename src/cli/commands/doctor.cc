@@ -1,0 +1,75 @@
+#include "report/jobs/doctor.h"
+
+#include "cli/commands/commands.h"
+#include "cli/commands/whole_config.h"
+
+namespace lakehand::cli {
+namespace {
+
+using doctor::Check;
+using doctor::CheckOf;
+
+Result<Report> ShowPolicy(const Session& session, const WholeConfig& config) {
+  if (!config.mistakes.empty()) return config.mistakes.front();
+  const doctor::Policies policies = doctor::PoliciesFor(session.env(), config.setup);
+  if (!session.wants_json()) {
+    for (const std::string& note : policies.notes) session.env().events.Warn(note);
+  }
+  return DescribePolicies(policies);
+}
+
+std::vector<Check> CheckConfig(const Session& session, const WholeConfig& config) {
+  std::vector<Check> checks;
+  for (const Error& mistake : config.mistakes) checks.push_back(CheckOf("configuration", session.home(), mistake));
+  if (!checks.empty()) return checks;
+  if (session.config().present()) return {CheckOf("configuration", session.home(), "every setting is understood")};
+  return {{"configuration", session.home(), doctor::Health::kWarning, "lakehand.yaml is missing or empty",
+           "Only the catalog `local` works without one. --config names another file."}};
+}
+
+std::vector<Check> SendTests(const Env& env, const Monitoring& monitoring) {
+  std::vector<Check> checks;
+  const Alert alert{"lakehand doctor: a test",
+                    "This is a test from `lakehand doctor --test-alerts`. Nothing is wrong.\n"};
+  const auto add = [&](const char* subject, const Status& sent) {
+    checks.push_back(CheckOf("alerts", subject, sent ? Result<std::string>("sent a test") : sent.error()));
+  };
+  if (monitoring.sns_topic) add("alerts.sns-topic", SendToSns(env, *monitoring.sns_topic, alert));
+  if (!monitoring.slack_webhook.empty()) add("alerts.slack-webhook", SendToSlack(env, monitoring.slack_webhook, alert));
+  if (const std::string& space = monitoring.cloudwatch_namespace; !space.empty()) {
+    add("metrics", SendToCloudWatch(env, space, {.command = "doctor"}, {}));
+  }
+  if (checks.empty()) add("alerts", Fail(ErrorKind::kUsage, "the configuration has no `alerts:` or `metrics:`"));
+  return checks;
+}
+
+Result<Report> Run(Session& session, const Arguments& arguments) {
+  if (arguments.Has("--policy") && arguments.Has("--test-alerts")) {
+    return Fail(ErrorKind::kUsage, "--policy makes no request, so it cannot go with --test-alerts");
+  }
+  const WholeConfig config = LH_TRY(ReadWholeConfig(session));
+  if (arguments.Has("--policy")) return ShowPolicy(session, config);
+  std::vector<Check> checks = CheckConfig(session, config);
+  std::ranges::move(LH_TRY(doctor::RunChecks(session.env(), config.setup)), std::back_inserter(checks));
+  if (arguments.Has("--test-alerts"))
+    std::ranges::move(SendTests(session.env(), config.monitoring), std::back_inserter(checks));
+  Report report = DescribeChecks(checks, session.style());
+  if (!config.mistakes.empty()) report.outcome = Outcome::kUsage;
+  return report;
+}
+
+}  // namespace
+
+Command DoctorCommand() {
+  return {.name = "doctor",
+          .summary = "Check the configuration, the AWS identity, and each catalog and location",
+          .details =
+              "A denial names the permission and its resource. Catalogs are only read. In each place on S3 that may be "
+              "written, one small file is written and deleted. The exit code is 4 if a check fails.",
+          .examples = {"lakehand doctor", "lakehand doctor --policy > policy.json"},
+          .parameters = {{"--policy", Arity::kFlag, "", "Print the least IAM policy for the configuration instead"},
+                         {"--test-alerts", Arity::kFlag, "", "Also send a test alert and a test metric"}},
+          .run = Run};
+}
+
+}  // namespace lakehand::cli

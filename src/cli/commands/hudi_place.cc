@@ -1,0 +1,30 @@
+#include "cli/commands/hudi_place.h"
+
+#include "catalog/misspelling.h"
+#include "jobs/cdc/hive_entry.h"
+#include "jobs/cdc/read.h"
+
+namespace lakehand::cli {
+namespace {
+
+Result<std::optional<HudiPlace>> FindInCatalog(const TableRef& table) {
+  auto* catalog = dynamic_cast<PartitionCatalog*>(table.catalog.get());
+  if (catalog == nullptr) return std::nullopt;
+  const Result<HiveTable> found = catalog->LoadHiveTable(table.name);
+  if (!found) return WithNearestName(found.error(), table);
+  const HiveTable& entry = *found;
+  if (!cdc::IsHudiEntry(entry) || entry.location.empty()) return std::nullopt;
+  auto store = LH_TRY(table.catalog->StoreOf(table.name));
+  return HudiPlace{cdc::EntryLocation(entry.location), std::move(store)};
+}
+
+}  // namespace
+
+Result<std::optional<HudiPlace>> FindHudiTable(Session& session, const Place& place) {
+  if (place.table) return FindInCatalog(*place.table).In(place.Describe());
+  HudiPlace found{place.location, session.OpenStore({})};
+  if (!LH_TRY(cdc::IsHudiTable(*found.store, found.location))) return std::nullopt;
+  return found;
+}
+
+}  // namespace lakehand::cli

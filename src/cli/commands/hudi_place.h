@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/commands/table_arguments.h"
+
+namespace lakehand::cli {
+
+struct HudiPlace {
+  std::string location;
+  std::shared_ptr<ObjectStore> store;
+};
+
+// Nothing if what is there is no Hudi table.
+Result<std::optional<HudiPlace>> FindHudiTable(Session& session, const Place& place);
+
+}  // namespace lakehand::cli

@@ -1,0 +1,30 @@
+#include "cli/commands/commands.h"
+#include "cli/commands/hudi_place.h"
+#include "report/jobs/hudi.h"
+#include "report/jobs/iceberg_table.h"
+
+namespace lakehand::cli {
+namespace {
+
+Result<Report> Run(Session& session, const Arguments& arguments) {
+  Catalogs catalogs(session);
+  const Place place = LH_TRY(ResolvePlace(catalogs, arguments.Get("TABLE")));
+  if (const auto hudi = LH_TRY(FindHudiTable(session, place))) {
+    return DescribeHudi(LH_TRY(cdc::ShowHudi(session.env(), *hudi->store, hudi->location)), session.style());
+  }
+  const LoadedTable table = LH_TRY(LoadPlace(session, place));
+  return DescribeIcebergTable(place.table ? place.Describe() : "", table, session.style());
+}
+
+}  // namespace
+
+Command ShowCommand() {
+  return {
+      .name = "show",
+      .summary = "Show a table's schema, history and size",
+      .examples = {"lakehand show local:sales.orders", "lakehand show ./lakehouse/sales/orders --json"},
+      .parameters = {{"TABLE", Arity::kRequired, "", "catalog:namespace.table, a table's folder, or a metadata file"}},
+      .run = Run};
+}
+
+}  // namespace lakehand::cli

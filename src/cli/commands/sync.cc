@@ -1,0 +1,88 @@
+#include "report/jobs/sync.h"
+
+#include "catalog/misspelling.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/table_arguments.h"
+#include "cli/console.h"
+
+namespace lakehand::cli {
+namespace {
+
+using Pass = std::function<Result<mirror::Findings>()>;
+
+Result<Pass> PreparePass(Catalogs& catalogs, const Arguments& arguments, const mirror::Options& options) {
+  const JobEnv& job = catalogs.session().job();
+  if (LH_TRY(IsManyTables(arguments))) {
+    const Destination into = LH_TRY(ResolveDestination(catalogs, arguments.Get("--into")));
+    const Selection tables = LH_TRY(ResolveSources(catalogs, arguments, into));
+    return Pass([&job, options, tables, into] { return mirror::SyncMany(job, options, tables, into); });
+  }
+  const TableRef source = LH_TRY(ResolveTable(catalogs, arguments.Get("SOURCE")));
+  const TableRef target = LH_TRY(ResolveTable(catalogs, arguments.Get("TARGET")));
+  return Pass([&job, options, source, target] {
+    mirror::Findings findings = mirror::SyncOne(job, options, source, target);
+    if (auto& error = findings.tables.front().error) error = WithNearestName(*error, source);
+    return findings;
+  });
+}
+
+Report Describe(const Session& session, const mirror::Options& options, const Result<mirror::Findings>& findings) {
+  return findings ? DescribeSync(options, *findings, session.job().dry_run, session.style())
+                  : FailureReport(findings.error());
+}
+
+// Outlives every failure but a wrong first pass. An idle pass that finds what the last one did prints no text.
+Result<Report> Watch(Session& session, const mirror::Options& options, const Pass& pass, Duration interval) {
+  const Env& env = session.env();
+  std::string last_text;
+  for (bool first = true;; first = false) {
+    const Time started = env.clock.Now();
+    const Result<mirror::Findings> findings = pass();
+    Report report = Describe(session, options, findings);
+    report.began = started;
+    const bool wrote = findings && findings->AnyAction() && !session.job().dry_run;
+    if (report.outcome == Outcome::kInterrupted || (first && report.outcome == Outcome::kUsage)) return report;
+    if (std::exchange(last_text, report.text) == report.text && !wrote) report.text.clear();
+    LH_TRY(session.Print(report));
+    LH_TRY(env.Wait(std::clamp(interval - (env.clock.Now() - started), Duration::zero(), interval)));
+  }
+}
+
+Result<Report> Run(Session& session, const Arguments& arguments) {
+  const mirror::Options options{.check = arguments.Has("--check"),
+                                .follow_replaced = arguments.Get("--on-replaced") == "follow",
+                                .drop_dangling = arguments.Get("--on-dropped") == "drop"};
+  Catalogs catalogs(session);
+  const Pass pass = LH_TRY(PreparePass(catalogs, arguments, options));
+  if (!arguments.Has("--watch")) return Describe(session, options, pass());
+  const Duration interval = LH_TRY(ParseDuration(arguments.Get("--watch")).In("--watch"));
+  if (interval <= Duration::zero()) return Fail(ErrorKind::kUsage, "--watch needs an interval above zero, such as 30s");
+  return Watch(session, options, pass, interval);
+}
+
+}  // namespace
+
+Command SyncCommand() {
+  return {.name = "sync",
+          .summary = "Keep a second catalog pointing at an Iceberg table",
+          .details =
+              "Only the pointer moves; no file is copied. The target is a mirror, for readers: never write to it, "
+              "and never drop it with purge, which would delete the source's files.",
+          .examples = {"lakehand sync local:sales.orders reporting:sales.orders",
+                       "lakehand sync 'local:sales.*' --into reporting --watch 30s",
+                       "lakehand sync 'local:*.*' --into reporting --check"},
+          .writes = true,
+          .parameters = {{"SOURCE", Arity::kRequired, "", "catalog:namespace.table; with --into, a pattern"},
+                         {"TARGET", Arity::kOptional, "", "catalog:namespace.table"},
+                         {"--into", Arity::kOptional, "CATALOG[:NAMESPACE]", "Where the mirrors of many tables go"},
+                         {"--check", Arity::kFlag, "", "Write nothing, and exit with 4 if a mirror differs"},
+                         {"--watch", Arity::kOptional, "INTERVAL", "Repeat until stopped, such as every 30s"},
+                         {"--on-replaced", Arity::kOptional, "stop|follow",
+                          "If the target is another table than the source. Default: stop"},
+                         {"--on-dropped", Arity::kOptional, "warn|drop", "If a mirror's source is gone. Default: warn"},
+                         ExcludeOption(),
+                         AllowEmptyOption()},
+          .run = Run};
+}
+
+}  // namespace lakehand::cli

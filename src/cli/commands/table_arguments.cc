@@ -1,0 +1,91 @@
+#include "cli/commands/table_arguments.h"
+
+#include <algorithm>
+
+#include "catalog/misspelling.h"
+
+namespace lakehand::cli {
+
+Parameter PatternArgument() {
+  return {"PATTERN", Arity::kRequired, "", "catalog:namespace.table, with * and ? within a part"};
+}
+
+Parameter ExcludeOption() { return {"--exclude", Arity::kAny, "PATTERN", "Leave out the tables that match"}; }
+
+Parameter AllowEmptyOption() { return {"--allow-empty", Arity::kFlag, "", "Succeed even if no table matches"}; }
+
+Result<Selection> ResolveSelection(Catalogs& catalogs, std::string_view pattern_text, const Arguments& arguments) {
+  Pattern pattern = LH_TRY(Pattern::Parse(pattern_text));
+  std::vector<Pattern> excludes;
+  for (const std::string& text : arguments.All(ExcludeOption().name)) {
+    excludes.push_back(LH_TRY(Pattern::Parse(text).In("--exclude")));
+    if (excludes.back().catalog() != pattern.catalog()) {
+      return Fail(ErrorKind::kUsage, "--exclude '{}' is not in the catalog '{}', so it would exclude nothing", text,
+                  pattern.catalog());
+    }
+  }
+  auto catalog = LH_TRY(catalogs.Open(pattern.catalog()));
+  return Selection{std::move(catalog), std::move(pattern), std::move(excludes), arguments.Has(AllowEmptyOption().name)};
+}
+
+Result<Destination> ResolveDestination(Catalogs& catalogs, std::string_view text) {
+  const TypedName name = LH_TRY(ParseTypedName(text).In("--into"));
+  Destination into;
+  into.catalog = LH_TRY(catalogs.Open(name.catalog));
+  if (!name.parts.empty())
+    into.space = LH_TRY(FoldNamespace(name.parts, into.catalog->traits().name_case).In("--into"));
+  return into;
+}
+
+Result<Selection> ResolveSources(Catalogs& catalogs, const Arguments& arguments, const Destination& into) {
+  Selection sources = LH_TRY(ResolveSelection(catalogs, arguments.Get("SOURCE"), arguments));
+  if (sources.catalog != into.catalog || !into.space ||
+      std::ranges::all_of(sources.pattern.space(), &NamePart::IsExact)) {
+    return sources;
+  }
+  sources.excludes.push_back(LH_TRY(Pattern::Parse(arguments.Get("--into") + ".*")));
+  return sources;
+}
+
+Result<Place> ResolvePlace(Catalogs& catalogs, std::string_view text) {
+  if (IsLocation(text)) return Place{.location = catalogs.session().Resolve(text)};
+  TableRef table = LH_TRY(ResolveTable(catalogs, text));
+  return Place{.table = std::move(table)};
+}
+
+Result<LoadedTable> LoadPlace(Session& session, const Place& place) {
+  if (place.table) {
+    Result<LoadedTable> loaded = LoadTable(*place.table).In(place.Describe());
+    if (!loaded) return WithNearestName(loaded.error(), *place.table);
+    return loaded;
+  }
+  auto store = session.OpenStore({});
+  iceberg::MetadataFile file = LH_TRY(iceberg::ReadMetadataAt(*store, place.location));
+  return LoadedTable{{}, std::move(file), std::move(store)};
+}
+
+Result<bool> IsManyTables(const Arguments& arguments) {
+  const bool many = arguments.Has("--into");
+  if (many == arguments.Has("TARGET")) {
+    return Fail(ErrorKind::kUsage, "give a target or --into{}", many ? ", not both" : "")
+        .WithHint("One table takes SOURCE TARGET. Many take 'PATTERN' --into CATALOG[:NAMESPACE].");
+  }
+  for (const Parameter& option : {ExcludeOption(), AllowEmptyOption()}) {
+    if (!many && arguments.Has(option.name))
+      return Fail(ErrorKind::kUsage, "{} needs a pattern and --into", option.name);
+  }
+  return many;
+}
+
+Result<std::vector<TablePair>> ExpandInto(Catalogs& catalogs, const Arguments& arguments) {
+  const Env& env = catalogs.session().env();
+  const Destination into = LH_TRY(ResolveDestination(catalogs, arguments.Get("--into")));
+  const Selection selection = LH_TRY(ResolveSources(catalogs, arguments, into));
+  Selected selected = LH_TRY(Select(env, selection));
+  for (const Entry& entry : selected.skipped) {
+    env.events.Warn(fmt::format("{} is skipped: it is {}", selection.catalog->Describe(entry.name), entry.skip_reason));
+  }
+  return PairUp(selection.catalog, std::move(selected.tables), into);
+}
+
+}  // namespace lakehand::cli

@@ -1,0 +1,103 @@
+#include "cli/commands/whole_config.h"
+
+#include "app/catalogs/catalog_config.h"
+#include "app/catalogs/glue_config.h"
+#include "app/pipelines.h"
+#include "app/stores.h"
+#include "base/text.h"
+#include "config/freshness_config.h"
+#include "storage/path.h"
+
+namespace lakehand::cli {
+namespace {
+
+using doctor::Access;
+
+class Reader {
+ public:
+  explicit Reader(Session& session) : session_(session), catalogs_(session) {}
+
+  Result<WholeConfig> Read() && {
+    const Setting& config = session_.config();
+    whole_.setup.config_file = session_.config_file();
+    for (const std::string& name : LH_TRY(ConfiguredCatalogs(session_))) Note(AddCatalog(name));
+    for (const std::string& name : LH_TRY(config["pipelines"].Keys())) Note(AddPipeline(name));
+    for (const std::string& prefix : session_.stores().prefixes()) Note(AddPrefix(prefix));
+    Note(AddMonitoring());
+    if (const auto rules = ReadFreshness(config["freshness"]); !rules) Note(rules.error());
+    return std::move(whole_);
+  }
+
+ private:
+  void Note(const Status& status) {
+    if (status || std::ranges::contains(whole_.mistakes, status.error().message, &Error::message)) return;
+    whole_.mistakes.push_back(status.error());
+  }
+
+  Status AddPlace(std::string setting, const std::string& location, Access access, std::shared_ptr<ObjectStore> store) {
+    auto s3 = LH_TRY(session_.stores().S3SettingsOf(*store, location).In(setting));
+    whole_.setup.places.push_back({std::move(setting), location, access, std::move(store), std::move(s3)});
+    return {};
+  }
+
+  Status AddCatalog(const std::string& name) {
+    doctor::CatalogUse use{.catalog = LH_TRY(catalogs_.Open(name))};
+    const CatalogConfig config = LH_TRY(ReadCatalogConfig(session_, name));
+    if (EqualsIgnoringCase(config.Get("type"), "glue")) {
+      const glue::Connection connection = LH_TRY(ReadGlueOptions(config)).connection;
+      use.glue = {connection.aws, connection.catalog_id};
+    }
+    use.signs = EqualsIgnoringCase(config.Get("rest.sigv4-enabled"), "true");
+    use.files_role_arn = net::AwsSettingsFrom(config.properties, "s3").role_arn;
+    whole_.setup.catalogs.push_back(std::move(use));
+    // To REST and Snowflake a warehouse is a name.
+    const std::string warehouse = config.Get("warehouse");
+    if (!IsLocation(warehouse)) return {};
+    with_warehouse_.insert(name);
+    return AddPlace(fmt::format("catalog.{}.warehouse", name), config.Resolve(session_, "warehouse", warehouse),
+                    Access::kPerhapsWrite, session_.OpenStore(config.properties));
+  }
+
+  Status AddPipeline(const std::string& name) {
+    const cdc::Pipeline pipeline = LH_TRY(ReadPipeline(catalogs_, name));
+    const auto store = LH_TRY(OpenPipelineStore(session_, pipeline));
+    const auto add_tier = [&](std::string_view word, const auto& tier) {
+      for (doctor::CatalogUse& use : whole_.setup.catalogs) {
+        if (!tier.table || use.catalog != tier.table->catalog) continue;
+        use.hudi_tables.push_back(tier.table->name);
+        use.holds_iceberg = with_warehouse_.contains(use.catalog->name());
+      }
+      return AddPlace(fmt::format("pipelines.{}.{}", name, word), tier.location, Access::kWrite, store);
+    };
+    LH_TRY(AddPlace(fmt::format("pipelines.{}.source", name), pipeline.source_location, Access::kRead, store));
+    LH_TRY(add_tier("bronze", pipeline.bronze));
+    return pipeline.silver ? add_tier("silver", *pipeline.silver) : Status();
+  }
+
+  // One that holds a place of a pipeline or a catalog is taken to be there for its sake.
+  Status AddPrefix(const std::string& prefix) {
+    const auto lies_inside = [&](const doctor::Place& place) {
+      return place.setting != "storage" && RelativeTo(prefix, place.location);
+    };
+    if (std::ranges::any_of(whole_.setup.places, lies_inside)) return {};
+    return AddPlace("storage", CanonicalPath(prefix), Access::kPerhapsWrite, session_.OpenStore({}));
+  }
+
+  Status AddMonitoring() {
+    whole_.monitoring = LH_TRY(Monitoring::Read(session_.config()));
+    whole_.setup.sns_topic = whole_.monitoring.sns_topic.value_or(SnsTopic()).arn;
+    whole_.setup.cloudwatch_namespace = whole_.monitoring.cloudwatch_namespace;
+    return {};
+  }
+
+  Session& session_;
+  Catalogs catalogs_;
+  std::set<std::string> with_warehouse_;
+  WholeConfig whole_;
+};
+
+}  // namespace
+
+Result<WholeConfig> ReadWholeConfig(Session& session) { return Reader(session).Read(); }
+
+}  // namespace lakehand::cli

@@ -1,0 +1,27 @@
+#include "report/tally.h"
+
+#include "report/terminal/text_table.h"
+
+namespace lakehand {
+
+void Tally::Add(std::string_view word) {
+  for (auto& [counted, count] : counts_) {
+    if (counted != word) continue;
+    ++count;
+    return;
+  }
+  counts_.emplace_back(word, 1);
+}
+
+std::string Tally::Text() const {
+  std::string text;
+  for (const auto& [word, count] : counts_)
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", HumanCount(count), word);
+  return text;
+}
+
+Json JsonOrNull(const std::optional<Time>& time) { return JsonOrNull(time.transform(FormatTime)); }
+
+Json NullIfEmpty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+}  // namespace lakehand
