@@ -68,6 +68,13 @@ std::string Hex(std::string_view bytes) {
   return text;
 }
 
+std::optional<bool> ParseBoolean(std::string_view text) {
+  const std::string word = Lower(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
 std::optional<std::int64_t> ParseInt(std::string_view text) {
   std::int64_t value = 0;
   const auto parsed = std::from_chars(text.begin(), text.end(), value);

@@ -21,6 +21,8 @@ std::string_view Trim(std::string_view text);
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string Hex(std::string_view bytes);
 
+// Reads true, yes or on, and false, no or off, in any letter case.
+std::optional<bool> ParseBoolean(std::string_view text);
 std::optional<std::int64_t> ParseInt(std::string_view text);
 // 512MB, 2g, 1.5GiB or plain bytes. Units are powers of 1024. Failure is kUsage.
 Result<std::int64_t> ParseSize(std::string_view text);

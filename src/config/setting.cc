@@ -44,13 +44,6 @@ std::optional<T> ValueOf(const Result<T>& result) {
   return result ? std::optional(*result) : std::nullopt;
 }
 
-std::optional<bool> ParseBoolean(std::string_view text) {
-  const std::string word = Lower(text);
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
-  return std::nullopt;
-}
-
 // One pass, so that what a variable or the name holds is never expanded in turn. `$${` stands for `${`.
 Result<std::string> Expand(const Setting& setting, std::string_view text, const std::optional<std::string>& name) {
   constexpr std::string_view kName = "{name}";

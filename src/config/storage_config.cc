@@ -30,10 +30,10 @@ std::string Get(const Properties& properties, const std::string& key) {
 }
 
 Result<std::optional<bool>> GetFlag(const Properties& properties, const std::string& key) {
-  const std::string value = Lower(Get(properties, key));
-  if (value.empty()) return std::nullopt;
-  if (value != "true" && value != "false") return Fail(ErrorKind::kUsage, "{} must be true or false", key);
-  return std::optional(value == "true");
+  const std::string text = Get(properties, key);
+  const std::optional<bool> value = ParseBoolean(text);
+  if (!value && !text.empty()) return Fail(ErrorKind::kUsage, "{} must be true or false", key);
+  return value;
 }
 
 // Each value of s3.sse.type, and S3's name for it.

@@ -84,6 +84,13 @@ std::string CatalogConfig::Get(const std::string& key) const {
   return found == properties.end() ? "" : found->second;
 }
 
+Result<bool> CatalogConfig::Boolean(const std::string& key, bool fallback) const {
+  const std::string text = Get(key);
+  const std::optional<bool> value = text.empty() ? fallback : ParseBoolean(text);
+  if (!value) return Invalid(key, "expected true or false");
+  return *value;
+}
+
 Error CatalogConfig::Invalid(const std::string& key, std::string_view problem) const {
   if (const auto found = written.find(key); found != written.end()) return found->second.Invalid(problem);
   return Fail(ErrorKind::kUsage, "catalog.{}.{}: {}", name, key, problem);

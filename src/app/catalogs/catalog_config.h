@@ -20,6 +20,8 @@ struct CatalogConfig {
   bool is_built_in = false;                // its uri is our own, and holds a plain path
 
   [[nodiscard]] std::string Get(const std::string& key) const;  // empty if not set
+  // Reads `key` as true or false. It is `fallback` if not set, and any other value is kUsage.
+  [[nodiscard]] Result<bool> Boolean(const std::string& key, bool fallback = false) const;
   // kUsage, naming the place where `key` is set.
   [[nodiscard]] Error Invalid(const std::string& key, std::string_view problem) const;
   // A path in the value of `key`: relative to lakehand.yaml if set there, else to the working folder.

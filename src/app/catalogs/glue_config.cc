@@ -8,13 +8,6 @@ namespace {
 
 constexpr int kMaxRetries = 100;
 
-Result<bool> ReadFlag(const CatalogConfig& config, const std::string& key, bool fallback) {
-  const std::string value = Lower(config.Get(key));
-  if (value.empty()) return fallback;
-  if (value != "true" && value != "false") return config.Invalid(key, "expected true or false");
-  return value == "true";
-}
-
 }  // namespace
 
 std::vector<std::string> GlueKeys() {
@@ -38,8 +31,8 @@ Result<glue::Options> ReadGlueOptions(const CatalogConfig& config) {
   glue::Options options;
   options.connection.aws = net::AwsSettingsFrom(config.properties, "glue");
   options.connection.catalog_id = config.Get("glue.id");
-  options.skip_archive = LH_TRY(ReadFlag(config, "glue.skip-archive", true));
-  options.skip_name_validation = LH_TRY(ReadFlag(config, "glue.skip-name-validation", false));
+  options.skip_archive = LH_TRY(config.Boolean("glue.skip-archive", true));
+  options.skip_name_validation = LH_TRY(config.Boolean("glue.skip-name-validation", false));
   if (const std::string endpoint = config.Get("glue.endpoint"); !endpoint.empty() && !net::ParseUrl(endpoint)) {
     return config.Invalid("glue.endpoint", "expected an http:// or https:// URL");
   }

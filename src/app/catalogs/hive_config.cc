@@ -16,13 +16,6 @@ constexpr int kMaxPort = 65535;
 constexpr int kMaxLockRetries = 10'000;
 constexpr int kMaxLockWaitSeconds = 120;  // the server forgets a waiting lock after five minutes
 
-Result<bool> ReadFlag(const CatalogConfig& config, const std::string& key, bool otherwise = false) {
-  const std::string text = Lower(config.Get(key));
-  if (text.empty()) return otherwise;
-  if (text != "true" && text != "false") return config.Invalid(key, "expected true or false");
-  return text == "true";
-}
-
 // PyIceberg's form: a number of seconds.
 Result<Duration> ReadLockWait(const CatalogConfig& config, const std::string& key, Duration otherwise) {
   const std::string text = config.Get(key);
@@ -73,14 +66,14 @@ Result<std::vector<hive::Address>> ReadAddresses(const CatalogConfig& config) {
 }
 
 Result<hive::Transport> ReadTransport(const Session& session, const CatalogConfig& config) {
-  if (LH_TRY(ReadFlag(config, "hive.kerberos-authentication"))) {
+  if (LH_TRY(config.Boolean("hive.kerberos-authentication"))) {
     return config.Invalid("hive.kerberos-authentication", "Kerberos is not supported")
         .WithHint("lakehand logs in with SASL PLAIN ('hive.username' and 'hive.password'), or not at all.");
   }
   hive::Transport transport;
   transport.addresses = LH_TRY(ReadAddresses(config));
-  transport.framed = LH_TRY(ReadFlag(config, "hive.framed-transport"));
-  transport.tls = LH_TRY(ReadFlag(config, "hive.tls"));
+  transport.framed = LH_TRY(config.Boolean("hive.framed-transport"));
+  transport.tls = LH_TRY(config.Boolean("hive.tls"));
   const std::string bundle = config.Get("ssl.cabundle");
   if (!transport.tls && !bundle.empty()) return config.Invalid("ssl.cabundle", "it needs 'hive.tls: true'");
   if (transport.tls) {
@@ -101,7 +94,7 @@ Result<hive::Transport> ReadTransport(const Session& session, const CatalogConfi
 
 Result<hive::LockPolicy> ReadLockPolicy(const CatalogConfig& config) {
   hive::LockPolicy policy;
-  policy.enabled = LH_TRY(ReadFlag(config, "hive.lock-enabled", policy.enabled));
+  policy.enabled = LH_TRY(config.Boolean("hive.lock-enabled", policy.enabled));
   policy.min_wait = LH_TRY(ReadLockWait(config, "lock-check-min-wait-time", policy.min_wait));
   policy.max_wait = LH_TRY(ReadLockWait(config, "lock-check-max-wait-time", policy.max_wait));
   if (const std::string text = config.Get("lock-check-retries"); !text.empty()) {
@@ -157,7 +150,7 @@ Result<hive::Options> ReadHiveOptions(const Session& session, const CatalogConfi
   options.transport = LH_TRY(ReadTransport(session, config));
   options.identity = ReadIdentity(config);
   options.lock = LH_TRY(ReadLockPolicy(config));
-  options.check_pointer = LH_TRY(ReadFlag(config, "hive.check-pointer", options.check_pointer));
+  options.check_pointer = LH_TRY(config.Boolean("hive.check-pointer", options.check_pointer));
   if (!options.lock.enabled && !options.check_pointer) {
     return config.Invalid("hive.check-pointer", "with 'hive.lock-enabled' false too, nothing would guard a commit");
   }

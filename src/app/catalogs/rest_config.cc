@@ -8,13 +8,6 @@
 namespace lakehand::cli {
 namespace {
 
-Result<bool> ReadSwitch(const CatalogConfig& config, const std::string& key) {
-  const std::string value = Lower(config.Get(key));
-  if (value.empty() || value == "false") return false;
-  if (value == "true") return true;
-  return config.Invalid(key, "expected true or false");
-}
-
 Result<std::string> ReadUrl(const CatalogConfig& config, const std::string& key) {
   std::string text = config.Get(key);
   if (!net::ParseUrl(text)) return config.Invalid(key, "expected an https:// or http:// address");
@@ -59,7 +52,7 @@ Result<std::optional<rest::OAuthSettings>> ReadOAuth(const CatalogConfig& config
 }
 
 Result<std::optional<rest::SigningSettings>> ReadSigning(const CatalogConfig& config) {
-  if (!LH_TRY(ReadSwitch(config, "rest.sigv4-enabled"))) return std::nullopt;
+  if (!LH_TRY(config.Boolean("rest.sigv4-enabled"))) return std::nullopt;
   rest::SigningSettings signing{net::AwsSettingsFrom(config.properties, "rest"), config.Get("rest.signing-name")};
   if (signing.name.empty()) signing.name = "execute-api";
   if (!config.Get("rest.signing-region").empty()) signing.aws.region = config.Get("rest.signing-region");
@@ -103,7 +96,7 @@ Result<std::shared_ptr<Catalog>> OpenRest(Session& session, const CatalogConfig&
   settings.uri = LH_TRY(ReadUrl(config, "uri"));
   settings.oauth = LH_TRY(ReadOAuth(config, settings.uri));
   settings.signing = LH_TRY(ReadSigning(config));
-  settings.repoint_by_drop = LH_TRY(ReadSwitch(config, "repoint-by-drop"));
+  settings.repoint_by_drop = LH_TRY(config.Boolean("repoint-by-drop"));
   settings.http = ReadTls(session, config, settings.signing ? net::AwsHttpOptions() : net::HttpOptions());
   for (const auto& [key, value] : config.properties) {
     if (key.starts_with(kHeader)) settings.headers[Lower(key.substr(kHeader.size()))] = value;
