@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kRawDeflate = -15;  // zlib's way to ask for no header and no checksum
 
-Error Damaged() { return Fail(ErrorKind::kCorrupt, "damaged Avro data: a block cannot be decompressed"); }
+Error DamagedBlock() { return Fail(ErrorKind::kCorrupt, "damaged Avro data: a block cannot be decompressed"); }
 Error TooLarge() { return Fail(ErrorKind::kUnsupported, "an Avro block is larger than {} MB", kMaxBlockBytes >> 20U); }
 Error CannotCompress() { return Fail(ErrorKind::kFailed, "cannot compress an Avro block"); }
 
@@ -41,7 +41,7 @@ Result<std::string> Drain(std::size_t stored_bytes, Fill fill) {
     const Step step = fill(std::span(block).subspan(used));
     block.erase(block.size() - step.unused_bytes);
     if (step.ended) return block;
-    if (step.unused_bytes != 0) return Damaged();
+    if (step.unused_bytes != 0) return DamagedBlock();
   }
   return TooLarge();
 }
@@ -67,7 +67,7 @@ Result<std::string> Deflate(std::string_view block) {
 
 Result<std::string> Inflate(std::string_view stored) {
   z_stream stream{};
-  if (inflateInit2(&stream, kRawDeflate) != Z_OK) return Damaged();
+  if (inflateInit2(&stream, kRawDeflate) != Z_OK) return DamagedBlock();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
   stream.next_in = Unsigned(stored.data());
   stream.avail_in = static_cast<uInt>(stored.size());
@@ -94,11 +94,11 @@ Result<std::string> Snappy(std::string_view block) {
 
 Result<std::string> Unsnappy(std::string_view stored) {
   std::size_t size = 0;
-  if (stored.size() < 4 || !snappy::GetUncompressedLength(stored.data(), stored.size(), &size)) return Damaged();
+  if (stored.size() < 4 || !snappy::GetUncompressedLength(stored.data(), stored.size(), &size)) return DamagedBlock();
   if (size > kMaxBlockBytes) return TooLarge();
   std::string block;
-  if (!snappy::Uncompress(stored.data(), stored.size() - 4, &block)) return Damaged();
-  if (!stored.ends_with(Checksum(block))) return Damaged();
+  if (!snappy::Uncompress(stored.data(), stored.size() - 4, &block)) return DamagedBlock();
+  if (!stored.ends_with(Checksum(block))) return DamagedBlock();
   return block;
 }
 
@@ -136,7 +136,7 @@ Result<std::string> Bzip2(std::string_view block) {
 Result<std::string> Unbzip2(std::string_view stored) {
   std::string input(stored);
   bz_stream stream{};
-  if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) return Damaged();
+  if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) return DamagedBlock();
   const std::unique_ptr<bz_stream, decltype(&BZ2_bzDecompressEnd)> closer(&stream, BZ2_bzDecompressEnd);
   stream.next_in = input.data();
   stream.avail_in = static_cast<unsigned>(input.size());
@@ -162,7 +162,7 @@ Result<std::string> Xz(std::string_view block) {
 Result<std::string> Unxz(std::string_view stored) {
   constexpr std::uint64_t kMostDecoderBytes = 128 << 20;  // the strongest preset needs 65 MB
   lzma_stream stream{};
-  if (lzma_stream_decoder(&stream, kMostDecoderBytes, 0) != LZMA_OK) return Damaged();
+  if (lzma_stream_decoder(&stream, kMostDecoderBytes, 0) != LZMA_OK) return DamagedBlock();
   const std::unique_ptr<lzma_stream, decltype(&lzma_end)> closer(&stream, lzma_end);
   stream.next_in = Unsigned(stored.data());
   stream.avail_in = stored.size();

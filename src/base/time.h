@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,8 @@ namespace lakehand {
 using Duration = std::chrono::microseconds;
 using Time = std::chrono::sys_time<Duration>;
 using Date = std::chrono::sys_days;
+
+inline constexpr std::int64_t kMinuteUs = 60'000'000;
 
 // Thread-safe. Tests replace it, so that they decide what time it is and never wait.
 class Clock {

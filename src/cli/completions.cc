@@ -226,7 +226,7 @@ std::string FishScript(const std::vector<Stage>& stages) {
                      fmt::arg("rules", rules));
 }
 
-Result<Report> Run(Session& /*session*/, const Arguments& arguments) {
+Result<Report> RunCompletions(Session& /*session*/, const Arguments& arguments) {
   const std::string shell = arguments.Get("SHELL");
   if (!std::ranges::contains(Split(kShells, '|'), shell)) {
     return Fail(ErrorKind::kUsage, "SHELL: '{}' is not one of: {}", shell, fmt::join(Split(kShells, '|'), ", "));
@@ -248,7 +248,7 @@ Command CompletionsCommand() {
                        "lakehand completions zsh > ~/.zfunc/_lakehand    # a folder in $fpath",
                        "lakehand completions fish > ~/.config/fish/completions/lakehand.fish"},
           .parameters = {{"SHELL", Arity::kRequired, kShells, "bash, zsh or fish"}},
-          .run = Run};
+          .run = RunCompletions};
 }
 
 }  // namespace lakehand::cli

@@ -43,7 +43,7 @@ std::optional<std::string> NearestCommand(std::span<const Command> commands, con
   return Nearest(name, names);
 }
 
-bool TakesValue(const std::string& word) {
+bool IsGlobalOptionWithValue(const std::string& word) {
   return std::ranges::any_of(
       GlobalOptions(), [&](const Parameter& option) { return option.name == word && option.arity != Arity::kFlag; });
 }
@@ -52,7 +52,7 @@ Result<Choice> Choose(std::span<const Command> commands, const Words& words) {
   Choice choice{.wants_help = HasFlag(words, "--help") || HasFlag(words, "-h")};
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    if (choice.command != nullptr || LooksLikeOption(word) || (i > 0 && TakesValue(words[i - 1]))) {
+    if (choice.command != nullptr || LooksLikeOption(word) || (i > 0 && IsGlobalOptionWithValue(words[i - 1]))) {
       choice.rest.push_back(word);
     } else if (word == "help") {
       choice.wants_help = true;

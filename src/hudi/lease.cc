@@ -6,7 +6,7 @@
 namespace lakehand::hudi {
 namespace {
 
-constexpr std::string_view kFile = "lease.json";
+constexpr std::string_view kLeaseFile = "lease.json";
 
 Error Lost(const std::string& location) {
   return Fail(ErrorKind::kConflict, "another run has taken over {}", location).WithHint("Run the command again.");
@@ -27,7 +27,7 @@ Lease::Lease(const Env& env, ObjectStore& store, std::string location)
 
 Result<std::unique_ptr<Lease>> Lease::Read(const Env& env, ObjectStore& store, const std::string& location) {
   auto lease = std::make_unique<Lease>(env, store, location);
-  const std::string path = PrivatePath(location, kFile);
+  const std::string path = PrivatePath(location, kLeaseFile);
   const auto stored = store.GetVersioned(path);
   if (stored.Is(ErrorKind::kNotFound)) return lease;
   if (!stored) return stored.error();
@@ -110,7 +110,7 @@ Status Lease::Write(LeaseRecord next) {
   constexpr int kAttempts = 3;
   ++next.serial;
   next.expires_at_ms = (env_.clock.Now() + kLeaseTerm).time_since_epoch() / std::chrono::milliseconds(1);
-  const std::string path = PrivatePath(location_, kFile);
+  const std::string path = PrivatePath(location_, kLeaseFile);
   const std::string bytes = DumpJson(next, 2);
   const auto succeed = [&](std::string version) {
     record_ = std::move(next);

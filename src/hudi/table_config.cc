@@ -12,7 +12,7 @@
 namespace lakehand::hudi {
 namespace {
 
-constexpr std::string_view kFile = ".hoodie/hoodie.properties";
+constexpr std::string_view kPropertiesFile = ".hoodie/hoodie.properties";
 constexpr std::size_t kMostFileBytes = 16 << 20;
 constexpr std::string_view kChecksum = "hoodie.table.checksum";
 constexpr std::string_view kMetadataPartitions = "hoodie.table.metadata.partitions";
@@ -34,11 +34,11 @@ Result<TableConfig> TableConfig::Load(ObjectStore& store, const std::string& loc
   // Hudi changes the file by way of a backup, which is the true one while the original is missing or cut short.
   bool found = false;
   for (const std::string_view suffix : {"", ".backup"}) {
-    const auto text = store.Get(JoinPath(location, kFile).append(suffix));
+    const auto text = store.Get(JoinPath(location, kPropertiesFile).append(suffix));
     if (text.Is(ErrorKind::kNotFound)) continue;
     if (!text) return text.error();
     if (text->size() > kMostFileBytes) {
-      return Fail(ErrorKind::kUnsupported, "{}{} is larger than {} MB", JoinPath(location, kFile), suffix,
+      return Fail(ErrorKind::kUnsupported, "{}{} is larger than {} MB", JoinPath(location, kPropertiesFile), suffix,
                   kMostFileBytes >> 20U);
     }
     TableConfig config;
@@ -47,7 +47,7 @@ Result<TableConfig> TableConfig::Load(ObjectStore& store, const std::string& loc
     found = true;
   }
   if (!found) return Fail(ErrorKind::kNotFound, "there is no Hudi table at {}", location);
-  return Fail(ErrorKind::kCorrupt, "{} lacks the table's name or version", JoinPath(location, kFile));
+  return Fail(ErrorKind::kCorrupt, "{} lacks the table's name or version", JoinPath(location, kPropertiesFile));
 }
 
 TableConfig TableConfig::For(const TableDefinition& definition) {
@@ -100,9 +100,9 @@ Status TableConfig::Save(ObjectStore& store, const std::string& location) const 
   text += FormatProperty(kChecksum, std::to_string(checksum));
   // Hadoop refuses a local file whose side checksum is stale.
   if (LocalPath(location)) LH_TRY(store.Delete(JoinPath(location, ".hoodie/.hoodie.properties.crc")));
-  LH_TRY(store.Put(JoinPath(location, kFile), text));
+  LH_TRY(store.Put(JoinPath(location, kPropertiesFile), text));
   // A role may be allowed to write but not to delete.
-  const std::string backup = JoinPath(location, kFile).append(".backup");
+  const std::string backup = JoinPath(location, kPropertiesFile).append(".backup");
   return LH_TRY(Exists(store, backup)) ? store.Delete(backup) : Status();
 }
 

@@ -39,13 +39,9 @@ class FolderSet {
 FolderSet named_folders;   // whose own names are durable, up to the root
 FolderSet synced_folders;  // that this process has synced at least once
 
-Result<PosixFile> OpenFolder(std::string_view folder) {
-  return PosixFile::Open(std::string(folder), O_RDONLY | O_DIRECTORY);
-}
-
 // No run of ours can have written where this is not possible, so only a failing disk is an error.
 Status SyncIfPossible(std::string_view folder) {
-  const auto file = OpenFolder(folder);
+  const auto file = PosixFile::OpenFolder(folder);
   if (file && ::fsync(file->descriptor()) != 0 && errno == EIO) return ErrnoError("sync", folder);
   synced_folders.Add(folder);
   return {};
@@ -54,7 +50,7 @@ Status SyncIfPossible(std::string_view folder) {
 }  // namespace
 
 Status SyncFolder(std::string_view folder) {
-  LH_TRY(LH_TRY(OpenFolder(folder)).Sync());
+  LH_TRY(LH_TRY(PosixFile::OpenFolder(folder)).Sync());
   synced_folders.Add(folder);
   return {};
 }

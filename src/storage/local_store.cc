@@ -42,10 +42,6 @@ Result<std::string> OnDisk(const std::string& path) {
   return std::move(*local);
 }
 
-Result<PosixFile> OpenFolder(std::string_view folder) {
-  return PosixFile::Open(std::string(folder), O_RDONLY | O_DIRECTORY);
-}
-
 // Opens `path` for writing; errors name `shown`. They are never kNotFound, which callers take for an absent input.
 Result<PosixFile> CreateWithFolders(const std::string& path, int flags, const std::string& shown) {
   const auto create = [&]() -> Result<PosixFile> {
@@ -192,7 +188,7 @@ Result<bool> IsLocked(const std::string& path) {
 // A paused process can hold the lock for ever, so the wait is bounded.
 Result<PosixFile> LockFolder(std::string_view folder) {
   constexpr int kWaitMs = 10'000;
-  PosixFile file = LH_TRY(OpenFolder(folder));
+  PosixFile file = LH_TRY(PosixFile::OpenFolder(folder));
   for (int waited_ms = 0; ::flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0; ++waited_ms) {
     if (errno != EWOULDBLOCK) return ErrnoError("lock", folder);
     if (waited_ms == kWaitMs) return Fail(ErrorKind::kConflict, "another process keeps {} locked", folder);

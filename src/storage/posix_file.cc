@@ -27,6 +27,10 @@ Result<PosixFile> PosixFile::Open(const std::string& path, int flags) {
   return PosixFile(descriptor, path);
 }
 
+Result<PosixFile> PosixFile::OpenFolder(std::string_view folder) {
+  return Open(std::string(folder), O_RDONLY | O_DIRECTORY);
+}
+
 Result<PosixFile> PosixFile::Anonymous(const std::string& folder) {
   std::string path = folder + "/lakehand-XXXXXX";
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);

@@ -17,6 +17,7 @@ Error ErrnoError(std::string_view action, std::string_view path);
 class PosixFile {
  public:
   static Result<PosixFile> Open(const std::string& path, int flags);
+  static Result<PosixFile> OpenFolder(std::string_view folder);
   // A file in `folder` that has no name, so that nothing is left of it once it is closed.
   static Result<PosixFile> Anonymous(const std::string& folder);
 

@@ -146,7 +146,7 @@ Seeds DmsSeeds() {
   return seeds;
 }
 
-Seeds AvroSeeds() {
+Seeds AvroChangeSeeds() {
   constexpr std::string_view kRow = R"({"type": "record", "name": "Value", "fields": [
       {"name": "id", "type": "long"}, {"name": "v", "type": ["null", "string"], "default": null},
       {"name": "ts", "type": {"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"}},
@@ -220,7 +220,7 @@ std::vector<Target> ChangeTargets() {
           {"json", JsonSeeds, Run<Format::kPlain>},
           {"debezium", DebeziumSeeds, Run<Format::kDebezium>},
           {"dms", DmsSeeds, Run<Format::kDms>},
-          {"avro-changes", AvroSeeds, Run<Format::kDebezium>},
+          {"avro-changes", AvroChangeSeeds, Run<Format::kDebezium>},
           {"orc", OrcSeeds, Run<Format::kPlain>},
           {"parquet-changes", ParquetSeeds, Run<Format::kDebezium>}};
 }

@@ -34,7 +34,7 @@ Result<std::optional<rest::OAuthSettings>> ReadAuthSection(const CatalogConfig& 
   return oauth;
 }
 
-Result<std::optional<rest::OAuthSettings>> ReadOAuth(const CatalogConfig& config, const std::string& uri) {
+Result<std::optional<rest::OAuthSettings>> ReadRestOAuth(const CatalogConfig& config, const std::string& uri) {
   if (!config.Get("auth.type").empty()) return ReadAuthSection(config);
   const std::string credential = config.Get("credential");
   if (credential.empty()) return std::nullopt;
@@ -94,7 +94,7 @@ Result<std::shared_ptr<Catalog>> OpenRest(Session& session, const CatalogConfig&
   rest::Settings settings{
       .properties = config.properties, .token = config.Get("token"), .dry_run = session.job().dry_run};
   settings.uri = LH_TRY(ReadUrl(config, "uri"));
-  settings.oauth = LH_TRY(ReadOAuth(config, settings.uri));
+  settings.oauth = LH_TRY(ReadRestOAuth(config, settings.uri));
   settings.signing = LH_TRY(ReadSigning(config));
   settings.repoint_by_drop = LH_TRY(config.Boolean("repoint-by-drop"));
   settings.http = ReadTls(session, config, settings.signing ? net::AwsHttpOptions() : net::HttpOptions());

@@ -73,7 +73,7 @@ Result<snowflake::KeyPair> ReadKeyPair(Session& session, const CatalogConfig& co
                             .passphrase = config.Get("private-key-passphrase")};
 }
 
-Result<rest::OAuthSettings> ReadOAuth(const CatalogConfig& config) {
+Result<rest::OAuthSettings> ReadSnowflakeOAuth(const CatalogConfig& config) {
   const std::string credential = config.Get("credential");
   const std::size_t colon = credential.find(':');
   if (colon == std::string::npos) return config.Invalid("credential", "expected client-id:secret");
@@ -91,7 +91,7 @@ Status ReadLogin(Session& session, const CatalogConfig& config, snowflake::Setti
   if (has("private-key-file")) settings.key_pair = LH_TRY(ReadKeyPair(session, config));
   if (has("token")) settings.token = [token = config.Get("token")]() -> Result<std::string> { return token; };
   if (has("token-file")) settings.token = SecretFile(session, config, "token-file");
-  if (has("credential")) settings.oauth = LH_TRY(ReadOAuth(config));
+  if (has("credential")) settings.oauth = LH_TRY(ReadSnowflakeOAuth(config));
   return {};
 }
 

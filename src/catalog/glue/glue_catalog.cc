@@ -12,7 +12,7 @@
 namespace lakehand::glue {
 namespace {
 
-constexpr int kPageSize = 100;
+constexpr int kEntriesPerPage = 100;
 constexpr std::size_t kMaxDatabaseName = 252;
 constexpr std::size_t kMaxTableName = 255;
 constexpr int kNewestAthenaFormat = 2;
@@ -49,7 +49,7 @@ class GlueCatalog final : public Catalog, public PartitionCatalog {
     std::vector<Namespace> spaces;
     if (!parent.empty()) return spaces;
     const auto databases =
-        LH_TRY(client_.ReadPages({"GetDatabases", "catalog", {{"MaxResults", kPageSize}}}, "DatabaseList"));
+        LH_TRY(client_.ReadPages({"GetDatabases", "catalog", {{"MaxResults", kEntriesPerPage}}}, "DatabaseList"));
     for (const Json& database : databases) spaces.push_back({FindString(database, "Name").value_or("")});
     return spaces;
   }
@@ -58,7 +58,7 @@ class GlueCatalog final : public Catalog, public PartitionCatalog {
     std::vector<Entry> entries;
     if (space.size() != 1) return entries;
     auto listed = client_.ReadPages(
-        {"GetTables", DatabaseResource(space[0]), {{"DatabaseName", space[0]}, {"MaxResults", kPageSize}}},
+        {"GetTables", DatabaseResource(space[0]), {{"DatabaseName", space[0]}, {"MaxResults", kEntriesPerPage}}},
         "TableList");
     if (listed.Is(ErrorKind::kNotFound)) return entries;
     if (!listed) return listed.error();

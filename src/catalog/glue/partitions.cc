@@ -7,7 +7,7 @@
 namespace lakehand::glue {
 namespace {
 
-constexpr int kPageSize = 1000;
+constexpr int kPartitionsPerPage = 1000;
 // Every partition repeats the table's columns, and Glue limits the size of a request without saying to what.
 constexpr std::size_t kBatchBytes = 256 << 10;
 
@@ -49,7 +49,7 @@ Status InBatches(Client& client, const BatchAction& batch, const TableName& tabl
 
 Result<std::vector<HivePartition>> GetPartitions(Client& client, const TableName& table) {
   Call call = TableCall("GetPartitions", table, "TableName");
-  call.request["MaxResults"] = kPageSize;
+  call.request["MaxResults"] = kPartitionsPerPage;
   call.request["ExcludeColumnSchema"] = true;
   std::vector<Json> listed = LH_TRY(client.ReadPages(std::move(call), "Partitions"));
   std::vector<HivePartition> partitions;

@@ -26,7 +26,7 @@ Status InBatches(const std::vector<T>& items, const Body& body) {
 
 Status Done(const Result<Record>& reply) { return reply ? Status() : reply.error(); }
 
-Record Naming(const TableName& name) { return Record().SetText(1, name.space.front()).SetText(2, name.table); }
+Record TableArguments(const TableName& name) { return Record().SetText(1, name.space.front()).SetText(2, name.table); }
 
 // Hive 3 and later fail a whole batch over one insert-only table, unless the client says that it knows of them.
 Record AsRequest(Record request) {
@@ -79,9 +79,9 @@ Status Metastore::ForEachTable(const std::string& database, const Visit& visit) 
 }
 
 Result<Record> Metastore::GetTable(const TableName& name) {
-  auto reply = client_.Call({"get_table_req", Effect::kRead, {{2, kNotFound}}}, AsRequest(Naming(name)));
+  auto reply = client_.Call({"get_table_req", Effect::kRead, {{2, kNotFound}}}, AsRequest(TableArguments(name)));
   if (reply.Is(kUnsupported)) {
-    return LH_TRY(client_.Call({"get_table", Effect::kRead, {{2, kNotFound}}}, Naming(name))).Child(0);
+    return LH_TRY(client_.Call({"get_table", Effect::kRead, {{2, kNotFound}}}, TableArguments(name))).Child(0);
   }
   return LH_TRY(std::move(reply)).Child(0).Child(1);
 }
@@ -107,7 +107,7 @@ Status Metastore::AlterTable(const Record& table, const std::string& expected_po
   if (!expected_pointer.empty()) {
     expected = {{"expected_parameter_key", "metadata_location"}, {"expected_parameter_value", expected_pointer}};
   }
-  Record arguments = Naming({{table.Text(table_field::kDatabase)}, table.Text(table_field::kName)});
+  Record arguments = TableArguments({{table.Text(table_field::kDatabase)}, table.Text(table_field::kName)});
   arguments.SetChild(3, table).SetChild(4, Context(expected));
   const auto reply = client_.Call({"alter_table_with_environment_context", Effect::kWrite, {{1, kFailed}}}, arguments);
   if (reply.Is(kFailed) && reply.error().message.contains("types incompatible with the existing columns")) {
@@ -122,17 +122,18 @@ Status Metastore::AlterTable(const Record& table, const std::string& expected_po
 }
 
 Status Metastore::DropTable(const TableName& name) {
-  return Done(client_.Call({"drop_table", Effect::kWrite, {{1, kConflict}}}, Naming(name).SetBool(3, kDeleteData)));
+  return Done(
+      client_.Call({"drop_table", Effect::kWrite, {{1, kConflict}}}, TableArguments(name).SetBool(3, kDeleteData)));
 }
 
 Status Metastore::ForEachPartition(const TableName& table, const Visit& visit) {
   const auto names =
-      LH_TRY(client_.Call({"get_partition_names", Effect::kRead}, Naming(table).SetI16(3, kNoLimit))).Texts(0);
+      LH_TRY(client_.Call({"get_partition_names", Effect::kRead}, TableArguments(table).SetI16(3, kNoLimit))).Texts(0);
   // A missing table lists as empty.
   if (names.empty()) return Done(GetTable(table));
   return InBatches(names, [&](const std::vector<std::string>& batch) -> Status {
     const Method get{"get_partitions_by_names", Effect::kRead, {{2, kNotFound}}};
-    std::ranges::for_each(LH_TRY(client_.Call(get, Naming(table).SetTexts(3, batch))).Children(0), visit);
+    std::ranges::for_each(LH_TRY(client_.Call(get, TableArguments(table).SetTexts(3, batch))).Children(0), visit);
     return {};
   });
 }
@@ -141,7 +142,8 @@ Status Metastore::AddPartitions(const TableName& table, const std::vector<Record
   constexpr int kIfNotExists = 4;
   constexpr int kNeedResult = 5;
   return InBatches(partitions, [&](const std::vector<Record>& batch) {
-    const Record request = Naming(table).SetChildren(3, batch).SetBool(kIfNotExists, true).SetBool(kNeedResult, false);
+    const Record request =
+        TableArguments(table).SetChildren(3, batch).SetBool(kIfNotExists, true).SetBool(kNeedResult, false);
     return Done(client_.Call({"add_partitions_req", Effect::kWrite, {{1, kFailed}, {2, kConflict}}},
                              Record().SetChild(1, request)));
   });
@@ -150,13 +152,13 @@ Status Metastore::AddPartitions(const TableName& table, const std::vector<Record
 Status Metastore::AlterPartitions(const TableName& table, const std::vector<Record>& partitions) {
   return InBatches(partitions, [&](const std::vector<Record>& batch) {
     return Done(client_.Call({"alter_partitions_with_environment_context", Effect::kWrite, {{1, kFailed}}},
-                             Naming(table).SetChildren(3, batch).SetChild(4, Context({}))));
+                             TableArguments(table).SetChildren(3, batch).SetChild(4, Context({}))));
   });
 }
 
 Status Metastore::DropPartition(const TableName& table, const std::vector<std::string>& values) {
   const auto reply = client_.Call({"drop_partition", Effect::kWrite, {{1, kNotFound}}},
-                                  Naming(table).SetTexts(3, values).SetBool(4, kDeleteData));
+                                  TableArguments(table).SetTexts(3, values).SetBool(4, kDeleteData));
   return reply.Is(kNotFound) ? Status() : Done(reply);
 }
 

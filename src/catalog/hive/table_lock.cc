@@ -25,7 +25,7 @@ constexpr int kHost = 11;
 constexpr int kAgent = 13;
 }  // namespace shown
 
-Record Naming(std::int64_t lock_id) { return Record().SetChild(1, Record().SetI64(kLockId, lock_id)); }
+Record LockIdArguments(std::int64_t lock_id) { return Record().SetChild(1, Record().SetI64(kLockId, lock_id)); }
 
 // Hive 4 on Derby can deadlock for good when two calls about locks overlap, even for different tables.
 Result<Record> CallInTurn(Client& client, const Method& method, const Record& arguments) {
@@ -50,7 +50,7 @@ Status TableLocks::Holding(const TableName& table, const std::function<Status()>
   Status status = Await(table, lock);
   if (status) status = write();
   const Method heartbeat{"heartbeat", Effect::kRelease, {{1, ErrorKind::kNotFound}}};
-  if (status && CallInTurn(client_, heartbeat, Naming(id)).Is(ErrorKind::kNotFound)) {
+  if (status && CallInTurn(client_, heartbeat, LockIdArguments(id)).Is(ErrorKind::kNotFound)) {
     return Fail(ErrorKind::kUnknown, "the table's lock lapsed during the write");
   }
   Release(table, id);
@@ -87,7 +87,7 @@ Status TableLocks::Await(const TableName& table, Record lock) {
   for (int retry = 0; retry < policy_.retries && lock.Int(kLockState) == kWaiting; ++retry) {
     LH_TRY(env_.Wait(wait));
     wait = std::min(wait * 2, policy_.max_wait);
-    lock = LH_TRY(CallInTurn(client_, check, Naming(id))).Child(0);
+    lock = LH_TRY(CallInTurn(client_, check, LockIdArguments(id))).Child(0);
   }
   if (lock.Int(kLockState) == kAcquired) return {};
   return TakenByAnother(table, id);
@@ -114,7 +114,7 @@ Error TableLocks::TakenByAnother(const TableName& table, std::int64_t own_id) {
 
 void TableLocks::Release(const TableName& table, std::int64_t id) {
   const Result<Record> reply =
-      CallInTurn(client_, {"unlock", Effect::kRelease, {{1, ErrorKind::kNotFound}}}, Naming(id));
+      CallInTurn(client_, {"unlock", Effect::kRelease, {{1, ErrorKind::kNotFound}}}, LockIdArguments(id));
   if (reply || reply.Is(ErrorKind::kNotFound)) return;
   env_.events.Warn(fmt::format("lock {} on {} may still be held, and block other writers: {}", id, FormatName(table),
                                reply.error().message));

@@ -11,7 +11,7 @@ namespace lakehand::changes {
 namespace {
 
 // A string is a cell here, since nothing has checked yet that it is UTF-8.
-void Append(const avro::Value& value, const avro::Type& written, std::string_view name, ValueList& values) {
+void AppendAvroValue(const avro::Value& value, const avro::Type& written, std::string_view name, ValueList& values) {
   const avro::Type& type = written.kind == avro::Kind::kUnion ? *written.branches[value.branch().value_or(0)] : written;
   const avro::Value::Data& data = value.data();
   if (const auto text = value.text()) {
@@ -29,10 +29,10 @@ void Append(const avro::Value& value, const avro::Type& written, std::string_vie
     values.Add(Kind::kNull, name);
   } else {
     const std::size_t opened = values.Open(type.kind == avro::Kind::kArray ? Kind::kArray : Kind::kObject, name);
-    for (const avro::Value& item : value.items()) Append(item, *type.element, {}, values);
-    for (const auto& [key, item] : value.entries()) Append(item, *type.element, key, values);
+    for (const avro::Value& item : value.items()) AppendAvroValue(item, *type.element, {}, values);
+    for (const auto& [key, item] : value.entries()) AppendAvroValue(item, *type.element, key, values);
     for (std::size_t i = 0; i < type.fields.size(); ++i) {
-      Append(std::get<avro::Value::Record>(data).fields[i], *type.fields[i].type, type.fields[i].name, values);
+      AppendAvroValue(std::get<avro::Value::Record>(data).fields[i], *type.fields[i].type, type.fields[i].name, values);
     }
     values.Close(opened);
   }
@@ -45,7 +45,7 @@ Result<avro::Reader> ReadHeader(TextStream& stream) {
   return reader;
 }
 
-Result<std::shared_ptr<const FeedType>> RowType(const avro::Header& header) {
+Result<std::shared_ptr<const FeedType>> AvroRowType(const avro::Header& header) {
   FeedType type = LH_TRY(FeedTypeOf(header.schema.root()));
   if (type.type->id() != arrow::Type::STRUCT) {
     return Fail(ErrorKind::kUnsupported, "the Avro file holds single values, not records");
@@ -62,14 +62,14 @@ Result<std::shared_ptr<const FeedType>> RowType(const avro::Header& header) {
 
 Status ReadAvroRecords(TextStream stream, const Source& source, Caveats& caveats, const RecordSink& sink) {
   const avro::Reader reader = LH_TRY(ReadHeader(stream));
-  const auto type = LH_TRY(RowType(reader.header()));
+  const auto type = LH_TRY(AvroRowType(reader.header()));
   Messages messages(source, caveats, sink);
   ValueList row;
   std::int64_t rows = 0;
   const auto add = [&](const avro::Value& record) -> Status {
     if (record.is_null()) return {};  // a tombstone
     row.Clear();
-    Append(record, reader.header().schema.root(), {}, row);
+    AppendAvroValue(record, reader.header().schema.root(), {}, row);
     return messages.AddTyped(row.front(), type, rows++);
   };
   while (!stream.text().empty() || LH_TRY(stream.Fill())) {

@@ -15,7 +15,7 @@ using AvroKind = avro::Kind;
 
 // A named type can be used again and again, so a short schema can stand for an endless one.
 constexpr int kMostTypes = 100'000;
-constexpr int kMostDepth = 64;
+constexpr int kMostAvroDepth = 64;
 constexpr int kMostScale = 76;
 
 std::optional<FeedType> AvroLogicalType(const avro::Type& type) {
@@ -42,9 +42,9 @@ std::optional<FeedType> AvroLogicalType(const avro::Type& type) {
 class Converter {
  public:
   Result<FeedType> Convert(const avro::Type& type, int depth) {
-    if (depth > kMostDepth || ++types_ > kMostTypes) {
+    if (depth > kMostAvroDepth || ++types_ > kMostTypes) {
       return Fail(ErrorKind::kUnsupported, "the Avro schema has more than {} fields or {} levels, or holds itself",
-                  kMostTypes, kMostDepth);
+                  kMostTypes, kMostAvroDepth);
     }
     if (auto logical = AvroLogicalType(type)) return *std::move(logical);
     if (auto named = LH_TRY(LogicalType(FindString(type.annotations, "connect.name").value_or(""),

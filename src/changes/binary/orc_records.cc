@@ -18,7 +18,7 @@ namespace lakehand::changes {
 namespace {
 
 constexpr std::uint64_t kBatchRows = 1024;
-constexpr int kMostDepth = 64;
+constexpr int kMostOrcDepth = 64;
 
 // The library turns an error into bare text, so the store's own is kept aside.
 class StoredFile final : public orc::InputStream {
@@ -73,7 +73,7 @@ class LimitedPool final : public orc::MemoryPool {
 };
 
 Result<FeedType> TypeOf(const orc::Type& type, int depth) {
-  if (depth > kMostDepth) return Fail(ErrorKind::kUnsupported, "it is nested more than {} deep", kMostDepth);
+  if (depth > kMostOrcDepth) return Fail(ErrorKind::kUnsupported, "it is nested more than {} deep", kMostOrcDepth);
   switch (type.getKind()) {
     case orc::BOOLEAN:
       return FeedType{.type = arrow::boolean()};
@@ -137,30 +137,30 @@ Status AppendTime(const orc::TimestampVectorBatch& times, std::uint64_t row, std
   return {};
 }
 
-Status Append(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::uint64_t row, std::string_view name,
-              ValueList& values);
+Status AppendOrcValue(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::uint64_t row,
+                      std::string_view name, ValueList& values);
 
-// The offsets of a damaged file may point anywhere, which Append then refuses.
+// The offsets of a damaged file may point anywhere, which AppendOrcValue then refuses.
 Status AppendRepeated(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::uint64_t row,
                       ValueList& values) {
   if (const auto* lists = dynamic_cast<const orc::ListVectorBatch*>(&batch)) {
     for (std::int64_t at = lists->offsets[row]; at < lists->offsets[row + 1]; ++at) {
-      LH_TRY(Append(*lists->elements, *type.getSubtype(0), at, {}, values));
+      LH_TRY(AppendOrcValue(*lists->elements, *type.getSubtype(0), at, {}, values));
     }
     return {};
   }
   const auto& maps = dynamic_cast<const orc::MapVectorBatch&>(batch);
   for (std::int64_t at = maps.offsets[row]; at < maps.offsets[row + 1]; ++at) {
     ValueList key;
-    LH_TRY(Append(*maps.keys, *type.getSubtype(0), at, {}, key));
-    LH_TRY(Append(*maps.elements, *type.getSubtype(1), at, values.Keep(std::string(key.front().text)), values));
+    LH_TRY(AppendOrcValue(*maps.keys, *type.getSubtype(0), at, {}, key));
+    LH_TRY(AppendOrcValue(*maps.elements, *type.getSubtype(1), at, values.Keep(std::string(key.front().text)), values));
   }
   return {};
 }
 
 // A string is a cell here, since nothing has checked yet that it is UTF-8.
-Status Append(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::uint64_t row, std::string_view name,
-              ValueList& values) {
+Status AppendOrcValue(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::uint64_t row,
+                      std::string_view name, ValueList& values) {
   if (row >= batch.numElements) return Fail(ErrorKind::kCorrupt, "a list has more elements than its column");
   LH_TRY(values.CheckSize());
   const orc::TypeKind kind = type.getKind();
@@ -188,7 +188,7 @@ Status Append(const orc::ColumnVectorBatch& batch, const orc::Type& type, std::u
     const auto* structs = dynamic_cast<const orc::StructVectorBatch*>(&batch);
     if (structs == nullptr) LH_TRY(AppendRepeated(batch, type, row, values));
     for (std::size_t i = 0; structs != nullptr && i < structs->fields.size(); ++i) {
-      LH_TRY(Append(*structs->fields[i], *type.getSubtype(i), row, type.getFieldName(i), values));
+      LH_TRY(AppendOrcValue(*structs->fields[i], *type.getSubtype(i), row, type.getFieldName(i), values));
     }
     values.Close(opened);
   }
@@ -216,7 +216,7 @@ Status ReadRows(const ChangeFile& file, Status& failure, Messages& messages) {
   for (std::int64_t number = 0; rows->next(*batch);) {
     for (std::uint64_t row = 0; row < batch->numElements; ++row) {
       values.Clear();
-      LH_TRY(Append(*batch, root, row, {}, values));
+      LH_TRY(AppendOrcValue(*batch, root, row, {}, values));
       LH_TRY(messages.AddTyped(values.front(), type, number++));
     }
   }

@@ -54,7 +54,7 @@ FeedType WithConnectTypes(FeedType own, const FeedType& connect) {
   return own;
 }
 
-Result<FeedType> RowType(const pq::Reader& reader, const Source& source) {
+Result<FeedType> ParquetRowType(const pq::Reader& reader, const Source& source) {
   FeedType type = FeedTypeOf(arrow::StructType(reader.schema()->fields()));
   const auto value_of = [&](std::string_view key) { return reader.FooterValue(key); };
   if (auto text = value_of("parquet.avro.schema"); text && source.format == Format::kDebezium) {
@@ -157,7 +157,7 @@ Result<Observations> ReadParquetChanges(const ChangeFile& file, Part part, const
   Observations seen;
   if (!sink && !is_debezium) return seen;
   const auto reader = LH_TRY(pq::Reader::Open(file.store, path, file.info.size_bytes));
-  const auto type = std::make_shared<const FeedType>(LH_TRY(RowType(*reader, file.source).In(path)));
+  const auto type = std::make_shared<const FeedType>(LH_TRY(ParquetRowType(*reader, file.source).In(path)));
   if (is_debezium || HasOldKeys(reader->schema(), file.source)) {
     const auto format = [&](const ChangeFile& /*file*/, Part own, Caveats& caveats, const RecordSink& records) {
       return ReadRecords(*reader, own, type, {file.source, caveats, records});

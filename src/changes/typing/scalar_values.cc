@@ -43,7 +43,7 @@ Result<std::string_view> NumberText(const Value& value, const Typing& typing, st
           "after `lakehand cdc reload` if the table has the column already.");
 }
 
-bool IsNotFinite(std::string_view text) {
+bool SpellsNanOrInfinity(std::string_view text) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"nan", "infinity", "+infinity", "-infinity", "inf", "-inf", "positive_infinity", "negative_infinity"});
   return std::ranges::any_of(kWords, [&](std::string_view word) { return EqualsIgnoringCase(text, word); });
@@ -122,7 +122,7 @@ Result<double> ReadDouble(const Value& value, const Typing& typing) {
 }
 
 Result<std::optional<__int128>> ReadDecimal(const Value& value, const Typing& typing, int precision, int scale) {
-  if (value.text.back() > '9' && IsNotFinite(value.text)) {
+  if (value.text.back() > '9' && SpellsNanOrInfinity(value.text)) {
     typing.Note(CaveatKind::kNanDecimal);
     return std::nullopt;
   }

@@ -68,7 +68,7 @@ Status Show(Session& session, std::string_view rows) {
   return session.Write(shown);
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunCat(Session& session, const Arguments& arguments) {
   Catalogs catalogs(session);
   const Place place = LH_TRY(ResolvePlace(catalogs, arguments.Get("TABLE")));
   const auto table = LH_TRY(FindHudiTable(session, place));
@@ -112,7 +112,7 @@ Command CatCommand() {
                      {"--meta-columns", Arity::kFlag, "", "Include Hudi's five _hoodie_ columns"},
                      {"--format", Arity::kOptional, "csv|spreadsheet|jsonl|parquet",
                       "Default: csv. spreadsheet is CSV in which no value is a formula"}},
-      .run = Run};
+      .run = RunCat};
 }
 
 }  // namespace lakehand::cli

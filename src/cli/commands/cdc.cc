@@ -141,7 +141,7 @@ Result<Report> RunStatus(Session& session, const Arguments& arguments) {
   });
 }
 
-Result<Report> RunVerify(Session& session, const Arguments& arguments) {
+Result<Report> RunCdcVerify(Session& session, const Arguments& arguments) {
   return ForEachPipeline(session, arguments, [](const Turn& turn, cdc::PipelineResult& result) -> Status {
     result.verify = LH_TRY(cdc::Verify(turn.context));
     return {};
@@ -229,7 +229,7 @@ std::vector<Command> CdcCommands() {
        .summary = "Check the tables' files against their commits, and that keys are unique",
        .examples = {"lakehand cdc verify orders"},
        .parameters = WithPipelines({}),
-       .run = RunVerify},
+       .run = RunCdcVerify},
       {.name = "cdc adopt",
        .summary = "Take over tables that Spark wrote",
        .details =

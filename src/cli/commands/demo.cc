@@ -112,7 +112,7 @@ Result<std::string> ChooseFolder(Session& session, const std::optional<std::stri
   }
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunDemo(Session& session, const Arguments& arguments) {
   const std::string name = LH_TRY(ChooseFolder(session, arguments.Find("DIR")));
   const std::string folder = CanonicalPath(session.Resolve(name));
   LH_TRY(session.store().Put(JoinPath(folder, "lakehand.yaml"), kConfig));
@@ -138,7 +138,7 @@ Command DemoCommand() {
           .summary = "Run all four jobs on generated data, with no services",
           .examples = {"lakehand demo", "lakehand demo ./playground"},
           .parameters = {{"DIR", Arity::kOptional, "", "A new folder to work in; default: lakehand-demo"}},
-          .run = Run};
+          .run = RunDemo};
 }
 
 }  // namespace lakehand::cli

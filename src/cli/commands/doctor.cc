@@ -43,7 +43,7 @@ std::vector<Check> SendTests(const Env& env, const Monitoring& monitoring) {
   return checks;
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunDoctor(Session& session, const Arguments& arguments) {
   if (arguments.Has("--policy") && arguments.Has("--test-alerts")) {
     return Fail(ErrorKind::kUsage, "--policy makes no request, so it cannot go with --test-alerts");
   }
@@ -69,7 +69,7 @@ Command DoctorCommand() {
           .examples = {"lakehand doctor", "lakehand doctor --policy > policy.json"},
           .parameters = {{"--policy", Arity::kFlag, "", "Print the least IAM policy for the configuration instead"},
                          {"--test-alerts", Arity::kFlag, "", "Also send a test alert and a test metric"}},
-          .run = Run};
+          .run = RunDoctor};
 }
 
 }  // namespace lakehand::cli

@@ -47,7 +47,7 @@ PageFile WritePage(Session& session, const std::string& typed, const inventory::
   return page;
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunInventory(Session& session, const Arguments& arguments) {
   Catalogs catalogs(session);
   Selection tables = LH_TRY(ResolveSelection(catalogs, arguments.Get("PATTERN"), arguments));
   inventory::Request request{std::move(tables)};
@@ -86,7 +86,7 @@ Command InventoryCommand() {
                          {"--html", Arity::kOptional, "FILE", "Also write a page about the tables, to send to people"},
                          ExcludeOption(),
                          AllowEmptyOption()},
-          .run = Run};
+          .run = RunInventory};
 }
 
 }  // namespace lakehand::cli

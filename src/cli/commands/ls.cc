@@ -6,7 +6,7 @@
 namespace lakehand::cli {
 namespace {
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunLs(Session& session, const Arguments& arguments) {
   Catalogs catalogs(session);
   const Selection selection = LH_TRY(ResolveSelection(catalogs, arguments.Get("PATTERN"), arguments));
   Selected selected = LH_TRY(Select(session.env(), selection));
@@ -22,7 +22,7 @@ Command LsCommand() {
           .details = "Asks the catalog, and opens no table but a mirror that someone else has moved.",
           .examples = {"lakehand ls 'local:*.*'", "lakehand ls 'local:sales.*' --exclude 'local:*.tmp_*'"},
           .parameters = {PatternArgument(), ExcludeOption(), AllowEmptyOption()},
-          .run = Run};
+          .run = RunLs};
 }
 
 }  // namespace lakehand::cli

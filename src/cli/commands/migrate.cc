@@ -65,7 +65,7 @@ Result<Report> RunUndo(Session& session, const Arguments& arguments) {
                            session.style());
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunMigrate(Session& session, const Arguments& arguments) {
   if (arguments.Has("--undo")) return RunUndo(session, arguments);
   if (!arguments.Has("SOURCE")) return Fail(ErrorKind::kUsage, "give the tables to migrate, or --undo RECEIPT");
   if (arguments.Has("--keep-source") == arguments.Has("--drop-source")) {
@@ -104,7 +104,7 @@ Command MigrateCommand() {
                      {"--undo", Arity::kOptional, "RECEIPT", "Move back the tables that nobody has written to since"},
                      ExcludeOption(),
                      AllowEmptyOption()},
-      .run = Run};
+      .run = RunMigrate};
 }
 
 }  // namespace lakehand::cli

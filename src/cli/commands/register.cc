@@ -7,7 +7,7 @@
 namespace lakehand::cli {
 namespace {
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunRegister(Session& session, const Arguments& arguments) {
   const std::string location = arguments.Get("LOCATION");
   if (!IsLocation(location)) {
     return Fail(ErrorKind::kUsage, "'{}' is not a location", location)
@@ -33,7 +33,7 @@ Command RegisterCommand() {
       .parameters = {{"LOCATION", Arity::kRequired, "", "A metadata file, or a table's folder"},
                      {"TABLE", Arity::kRequired, "", "catalog:namespace.table"},
                      {"--replace", Arity::kFlag, "", "Move a name that is taken, whatever it points at"}},
-      .run = Run};
+      .run = RunRegister};
 }
 
 }  // namespace lakehand::cli

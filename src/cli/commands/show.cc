@@ -6,7 +6,7 @@
 namespace lakehand::cli {
 namespace {
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunShow(Session& session, const Arguments& arguments) {
   Catalogs catalogs(session);
   const Place place = LH_TRY(ResolvePlace(catalogs, arguments.Get("TABLE")));
   if (const auto hudi = LH_TRY(FindHudiTable(session, place))) {
@@ -24,7 +24,7 @@ Command ShowCommand() {
       .summary = "Show a table's schema, history and size",
       .examples = {"lakehand show local:sales.orders", "lakehand show ./lakehouse/sales/orders --json"},
       .parameters = {{"TABLE", Arity::kRequired, "", "catalog:namespace.table, a table's folder, or a metadata file"}},
-      .run = Run};
+      .run = RunShow};
 }
 
 }  // namespace lakehand::cli

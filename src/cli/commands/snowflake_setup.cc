@@ -40,7 +40,7 @@ Status ReadTarget(Session& session, const Catalog& catalog, Request& request) {
   return {};
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunSnowflakeSetup(Session& session, const Arguments& arguments) {
   Catalogs catalogs(session);
   const Selection tables = LH_TRY(ResolveSelection(catalogs, arguments.Get("PATTERN"), arguments));
   const Destination into = LH_TRY(ResolveDestination(catalogs, arguments.Get("--into")));
@@ -66,7 +66,7 @@ Command SnowflakeSetupCommand() {
                          {"--aws-role-arn", Arity::kRequired, "ARN", "The IAM role that Snowflake assumes"},
                          {"--schedule", Arity::kOptional, "INTERVAL", "How often the timed task runs. Default: 1h"},
                          ExcludeOption()},
-          .run = Run};
+          .run = RunSnowflakeSetup};
 }
 
 }  // namespace lakehand::cli

@@ -48,7 +48,7 @@ Result<Report> Watch(Session& session, const mirror::Options& options, const Pas
   }
 }
 
-Result<Report> Run(Session& session, const Arguments& arguments) {
+Result<Report> RunSync(Session& session, const Arguments& arguments) {
   const mirror::Options options{.check = arguments.Has("--check"),
                                 .follow_replaced = arguments.Get("--on-replaced") == "follow",
                                 .drop_dangling = arguments.Get("--on-dropped") == "drop"};
@@ -82,7 +82,7 @@ Command SyncCommand() {
                          {"--on-dropped", Arity::kOptional, "warn|drop", "If a mirror's source is gone. Default: warn"},
                          ExcludeOption(),
                          AllowEmptyOption()},
-          .run = Run};
+          .run = RunSync};
 }
 
 }  // namespace lakehand::cli

@@ -10,8 +10,6 @@
 namespace lakehand::cdc {
 namespace {
 
-constexpr std::int64_t kMinuteUs = 60'000'000;
-
 std::optional<std::int64_t> MicrosInName(const changes::Source& source, const LedgerEntry& entry) {
   const std::optional<Time> time = changes::TimeInName(source, entry.path);
   return time ? std::optional(time->time_since_epoch().count()) : std::nullopt;

@@ -14,8 +14,6 @@ namespace {
 
 using changes::LogPoint;
 
-constexpr std::int64_t kMinuteUs = 60'000'000;
-
 // A full load that lies within the files: a snapshot of Debezium, or the load rows of DMS's JSON.
 struct Load {
   LogPoint start;

@@ -122,7 +122,6 @@ std::string WarningOf(const changes::Caveat& caveat, const Pipeline& pipeline) {
 
 std::vector<std::string> WarningsOfOrder(const Pipeline& pipeline, std::span<const LedgerEntry* const> applied,
                                          std::span<const LedgerEntry* const> arriving, const MergeCounts& counts) {
-  constexpr std::int64_t kMinuteUs = 60'000'000;
   const changes::Source& source = pipeline.source;
   std::vector<std::string> warnings;
   LedgerEntry newest;

@@ -65,9 +65,10 @@ std::string_view WithoutBucket(std::string_view path) {
   return path.substr(std::min(path.find('/', scheme_end + 3), path.size()));
 }
 
-class Judge {
+class DeleteChecker {
  public:
-  Judge(const iceberg::TableMetadata& table, const Survey& survey) : survey_(survey), folders_(DataFolders(table)) {
+  DeleteChecker(const iceberg::TableMetadata& table, const Survey& survey)
+      : survey_(survey), folders_(DataFolders(table)) {
     for (const Survey::Item* item : survey.With({FileRole::kData})) data_by_tail_[TailOf(item->first)] = item->first;
   }
 
@@ -125,7 +126,7 @@ Result<std::map<std::string, std::string>> FindMisdirectedDeletes(const Env& env
   if (items.empty()) return problems;
   env.events.BeginStep("Reading deletes", std::ssize(items), Unit::kItems);
   const Claims claims = LH_TRY(ReadClaims(env, store, moves, survey));
-  const Judge judge(table, survey);
+  const DeleteChecker checker(table, survey);
   std::mutex mutex;
   LH_TRY(ParallelFor(env, items.size(), 4 * env.limits.threads, [&](std::size_t i) -> Status {
     const auto& [path, file] = *items[i];
@@ -137,7 +138,7 @@ Result<std::map<std::string, std::string>> FindMisdirectedDeletes(const Env& env
     const auto own = claims.find(path);
     if (!named || own == claims.end()) return {};
     for (const Claim& claim : own->second) {
-      if (auto problem = judge.Problem(claim, *named)) problems.emplace(path, std::move(*problem));
+      if (auto problem = checker.Problem(claim, *named)) problems.emplace(path, std::move(*problem));
     }
     return {};
   }));

@@ -33,7 +33,7 @@ Status ReadData(const Env& env, Crew& crew, const iceberg::PathMap& moves, Surve
   });
 }
 
-std::optional<Finding> Judge(const Survey& survey, const Survey::Item& item, const iceberg::PathMap& moves) {
+std::optional<Finding> CheckFile(const Survey& survey, const Survey::Item& item, const iceberg::PathMap& moves) {
   const auto& [path, file] = item;
   const auto fault = survey.faults.find(path);
   if (fault == survey.faults.end() && !file.WrongSize()) return std::nullopt;
@@ -74,7 +74,7 @@ Result<Verification> VerifyTable(const Env& env, ObjectStore& store, const Verif
                       .size_bytes = survey.StoredBytes()};
   const iceberg::PathMap inside({{.from = metadata.location()}});
   for (const Survey::Item& item : survey.files) {
-    if (auto finding = Judge(survey, item, moves)) result.findings.push_back(std::move(*finding));
+    if (auto finding = CheckFile(survey, item, moves)) result.findings.push_back(std::move(*finding));
     if (const auto found = misdirected.find(item.first); found != misdirected.end()) {
       const std::string path = moves.ApplyOrKeep(item.first);
       result.findings.push_back({Problem::kMisdirected, path, fmt::format("{}: {}", path, found->second)});
@@ -87,7 +87,7 @@ Result<Verification> VerifyTable(const Env& env, ObjectStore& store, const Verif
 std::optional<Finding> FirstFinding(const Survey& survey) {
   const iceberg::PathMap no_moves;
   for (const Survey::Item& item : survey.files) {
-    if (auto finding = Judge(survey, item, no_moves)) return finding;
+    if (auto finding = CheckFile(survey, item, no_moves)) return finding;
   }
   return std::nullopt;
 }

@@ -11,7 +11,7 @@
 namespace lakehand::pq {
 namespace {
 
-constexpr std::int64_t kPageRows = 64 << 10;  // some readers unpack a whole page at once
+constexpr std::int64_t kConstantPageRows = 64 << 10;  // some readers unpack a whole page at once
 
 void AppendLevels(std::uint16_t level, std::uint16_t max_level, std::int64_t rows, std::string& page) {
   if (max_level == 0) return;
@@ -42,9 +42,9 @@ Result<Chunk> ConstantChunk(const parquet::ColumnDescriptor& leaf, const Constan
   }
   ChunkBuilder chunk(leaf, parquet::Compression::UNCOMPRESSED);
   chunk.AddDictionary(arrow::Buffer::FromString(std::move(dictionary)), 1, parquet::Encoding::PLAIN);
-  for (std::int64_t left = rows; left > 0; left -= kPageRows) {
+  for (std::int64_t left = rows; left > 0; left -= kConstantPageRows) {
     constexpr char kIndexBits = 1;
-    const std::int64_t count = std::min(left, kPageRows);
+    const std::int64_t count = std::min(left, kConstantPageRows);
     std::string page;
     AppendLevels(leaf.max_definition_level(), leaf.max_definition_level(), count, page);
     page.push_back(kIndexBits);
@@ -60,8 +60,8 @@ Result<Chunk> ConstantChunk(const parquet::ColumnDescriptor& leaf, const Constan
 
 Result<Chunk> NullChunk(const parquet::ColumnDescriptor& leaf, std::int64_t rows) {
   ChunkBuilder chunk(leaf, parquet::Compression::UNCOMPRESSED);
-  for (std::int64_t left = rows; left > 0; left -= kPageRows) {
-    const std::int64_t count = std::min(left, kPageRows);
+  for (std::int64_t left = rows; left > 0; left -= kConstantPageRows) {
+    const std::int64_t count = std::min(left, kConstantPageRows);
     std::string page;
     AppendLevels(0, leaf.max_repetition_level(), count, page);
     AppendLevels(0, leaf.max_definition_level(), count, page);

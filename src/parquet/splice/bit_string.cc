@@ -9,7 +9,6 @@
 namespace lakehand::pq {
 namespace {
 
-constexpr std::size_t kWordBytes = 8;
 constexpr std::size_t kStepBits = 56;  // what a word holds from any bit of its first byte
 
 std::uint64_t Lowest(std::uint64_t word, std::size_t bits) { return word & ((std::uint64_t{1} << bits) - 1); }

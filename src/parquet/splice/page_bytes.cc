@@ -7,7 +7,6 @@ namespace lakehand::pq {
 namespace {
 
 constexpr int kWordBits = 64;
-constexpr int kWordBytes = 8;
 constexpr int kMostBitsInOneLoad = 56;  // a value may begin at any bit of its first byte
 
 std::uint64_t LoadWord(const char* at) {

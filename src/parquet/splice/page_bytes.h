@@ -12,6 +12,8 @@
 
 namespace lakehand::pq {
 
+inline constexpr std::size_t kWordBytes = 8;
+
 static_assert(std::endian::native == std::endian::little);
 
 Error DamagedPage();

@@ -10,7 +10,6 @@ namespace lakehand {
 namespace {
 
 using inventory::Change;
-using inventory::Finding;
 using inventory::TableStatus;
 
 // A narrower terminal does without snapshot ids, which people seldom read.
@@ -26,7 +25,7 @@ Json FreshnessJson(inventory::FreshnessChange change) {
   return change == inventory::FreshnessChange::kTurnedStale ? "stale" : "recovered";
 }
 
-Json TableJson(const Finding& finding) {
+Json TableJson(const inventory::Finding& finding) {
   const inventory::TableState& state = finding.state;
   return {{"table", finding.table},
           {"change", NameOf(finding.change)},
@@ -43,11 +42,11 @@ Json TableJson(const Finding& finding) {
 }
 
 // Without outputs there is no earlier run to compare with.
-std::string WordFor(const Finding& finding, bool has_outputs) {
+std::string WordFor(const inventory::Finding& finding, bool has_outputs) {
   return finding.change == Change::kNew && !has_outputs ? "read" : NameOf(finding.change);
 }
 
-std::vector<Cell> TableRow(const Finding& finding, const std::string& word, const Style& style) {
+std::vector<Cell> TableRow(const inventory::Finding& finding, const std::string& word, const Style& style) {
   const inventory::TableState& state = finding.state;
   const auto without_figures = [&](Tone tone, Cell note) -> std::vector<Cell> {
     return {finding.table, {word, tone}, "", "", "", "", std::move(note)};
@@ -68,7 +67,7 @@ std::vector<Cell> TableRow(const Finding& finding, const std::string& word, cons
 
 Outcome OutcomeOf(const inventory::Findings& findings, const std::optional<PageFile>& page) {
   std::vector<Outcome> outcomes;
-  for (const Finding& finding : findings.tables) {
+  for (const inventory::Finding& finding : findings.tables) {
     if (finding.change == Change::kSkipped) continue;
     const Outcome if_read = finding.state.status == TableStatus::kStale ? Outcome::kDrift : Outcome::kOk;
     outcomes.push_back(finding.error ? Outcome::kFailed : if_read);
@@ -104,7 +103,7 @@ Report DescribeInventory(const inventory::Request& request, const inventory::Fin
   Json skipped = Json::array();
   Tally tally;
   std::int64_t stale = 0;
-  for (const Finding& finding : findings.tables) {
+  for (const inventory::Finding& finding : findings.tables) {
     const std::string word = WordFor(finding, request.into.has_value());
     tally.Add(word);
     text.Add(TableRow(finding, word, style));

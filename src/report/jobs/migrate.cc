@@ -10,9 +10,7 @@
 namespace lakehand {
 namespace {
 
-using migrate::Action;
 using migrate::Fate;
-using migrate::Finding;
 
 struct Words {
   const char* name;
@@ -34,27 +32,27 @@ const Words& WordsFor(Fate fate) {
   return kWords.at(std::to_underlying(fate));
 }
 
-std::string NameOf(Action action) {
+std::string NameOf(migrate::Action action) {
   constexpr std::array kNames = {"none", "create", "update", "drop"};
   return kNames.at(std::to_underlying(action));
 }
 
 // In the order in which they are made.
-std::string Writes(const Finding& finding, bool undo) {
+std::string Writes(const migrate::Finding& finding, bool undo) {
   std::vector<std::string> writes;
-  if (finding.target_action != Action::kNone) writes.push_back(NameOf(finding.target_action) + " target");
-  if (finding.source_action != Action::kNone) {
+  if (finding.target_action != migrate::Action::kNone) writes.push_back(NameOf(finding.target_action) + " target");
+  if (finding.source_action != migrate::Action::kNone) {
     writes.insert(undo ? writes.begin() : writes.end(), undo ? "restore source" : "drop source");
   }
   return fmt::format("{}", fmt::join(writes, ", "));
 }
 
-Outcome OutcomeOf(const Finding& finding) {
+Outcome OutcomeOf(const migrate::Finding& finding) {
   if (finding.fate == Fate::kTouched) return Outcome::kDrift;
   return finding.error ? OutcomeOf(*finding.error) : Outcome::kOk;
 }
 
-Json TableJson(const Finding& finding) {
+Json TableJson(const migrate::Finding& finding) {
   return {{"source", finding.source},
           {"target", finding.target},
           {"result", WordsFor(finding.fate).name},
@@ -72,7 +70,7 @@ std::string PlanText(const MigrationRun& run, const migrate::Findings& findings,
   const auto line = [&](std::string_view label, std::string_view value) {
     if (!value.empty()) text += fmt::format("    {:<10}{}\n", label, Printable(value));
   };
-  for (const Finding& finding : findings.tables) {
+  for (const migrate::Finding& finding : findings.tables) {
     const Words& words = WordsFor(finding.fate);
     text += fmt::format("\n{} {} {}: {}\n", Printable(finding.source), run.undo ? "<-" : "->",
                         Printable(finding.target), Paint(style, words.tone, words.planned));
@@ -89,7 +87,7 @@ std::string PlanText(const MigrationRun& run, const migrate::Findings& findings,
 
 std::string ResultText(const MigrationRun& run, const migrate::Findings& findings, const Style& style) {
   TextTable text({"SOURCE", "TARGET", "RESULT", ""});
-  for (const Finding& finding : findings.tables) {
+  for (const migrate::Finding& finding : findings.tables) {
     const Words& words = WordsFor(finding.fate);
     text.Add({finding.source, finding.target, {words.done, words.tone}, {Writes(finding, run.undo), Tone::kFaint}});
   }
@@ -101,7 +99,7 @@ std::string ResultText(const MigrationRun& run, const migrate::Findings& finding
 
 std::string Summary(const MigrationRun& run, const migrate::Findings& findings) {
   Tally tally;
-  for (const Finding& finding : findings.tables) {
+  for (const migrate::Finding& finding : findings.tables) {
     tally.Add(run.dry_run ? WordsFor(finding.fate).planned : WordsFor(finding.fate).done);
   }
   for (std::size_t i = 0; i < findings.skipped.size(); ++i) tally.Add("skipped");
@@ -117,7 +115,7 @@ Report DescribeMigration(const MigrationRun& run, const migrate::Findings& findi
   Json tables = Json::array();
   Json skipped = Json::array();
   std::vector<Outcome> outcomes;
-  for (const Finding& finding : findings.tables) {
+  for (const migrate::Finding& finding : findings.tables) {
     tables.push_back(TableJson(finding));
     outcomes.push_back(OutcomeOf(finding));
     if (finding.error) report.errors.push_back(*finding.error);

@@ -9,8 +9,6 @@
 namespace lakehand {
 namespace {
 
-using mirror::Action;
-using mirror::Finding;
 using mirror::State;
 
 std::string NameOf(State state) {
@@ -18,35 +16,35 @@ std::string NameOf(State state) {
   return kNames.at(std::to_underlying(state));
 }
 
-std::string NameOf(Action action) {
+std::string NameOf(mirror::Action action) {
   constexpr std::array kNames = {"none", "create", "update", "adopt", "replace", "drop"};
   return kNames.at(std::to_underlying(action));
 }
 
-Cell ResultCell(const Finding& finding, bool dry_run) {
+Cell ResultCell(const mirror::Finding& finding, bool dry_run) {
   constexpr std::array kDone = {"", "created", "updated", "adopted", "replaced", "dropped"};
   if (finding.error || !finding.state) return {"failed", Tone::kBad};
-  if (finding.action != Action::kNone) {
+  if (finding.action != mirror::Action::kNone) {
     return {dry_run ? "to " + NameOf(finding.action) : kDone.at(std::to_underlying(finding.action)), Tone::kGood};
   }
   if (finding.state == State::kInSync) return {"in sync", Tone::kFaint};
   return {finding.state == State::kReplaced ? "source replaced" : NameOf(*finding.state), Tone::kWarning};
 }
 
-std::string Detail(const Finding& finding) {
+std::string Detail(const mirror::Finding& finding) {
   if (finding.error || finding.state != State::kBehind) return "";
   std::vector<std::string> parts;
   if (finding.lag)
-    parts.push_back(
-        fmt::format("{}by {}", finding.action == Action::kNone ? "" : "was behind ", HumanDuration(*finding.lag)));
+    parts.push_back(fmt::format("{}by {}", finding.action == mirror::Action::kNone ? "" : "was behind ",
+                                HumanDuration(*finding.lag)));
   if (!finding.column_changes.empty())
     parts.push_back(fmt::format("columns {}", fmt::join(finding.column_changes, " ")));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 // Why a run that was meant to write has left a target as it is.
-std::optional<Error> Stop(const Finding& finding) {
-  if (finding.error || finding.action != Action::kNone) return std::nullopt;
+std::optional<Error> Stop(const mirror::Finding& finding) {
+  if (finding.error || finding.action != mirror::Action::kNone) return std::nullopt;
   if (finding.state == State::kReplaced) {
     return Fail(ErrorKind::kFailed, "{} is left as it is: {} is another table, with another UUID", finding.target,
                 finding.source)
@@ -62,16 +60,16 @@ std::optional<Error> Stop(const Finding& finding) {
   return std::nullopt;
 }
 
-Outcome OutcomeOf(const Finding& finding, bool check) {
+Outcome OutcomeOf(const mirror::Finding& finding, bool check) {
   if (finding.error) return OutcomeOf(*finding.error);
   return (check ? finding.state != State::kInSync : Stop(finding).has_value()) ? Outcome::kDrift : Outcome::kOk;
 }
 
-std::optional<Error> ErrorOf(const Finding& finding, bool check) {
+std::optional<Error> ErrorOf(const mirror::Finding& finding, bool check) {
   return finding.error || check ? finding.error : Stop(finding);
 }
 
-Json TableJson(const Finding& finding, bool check) {
+Json TableJson(const mirror::Finding& finding, bool check) {
   return {{"source", finding.source},
           {"target", finding.target},
           {"state", finding.state ? Json(NameOf(*finding.state)) : Json()},
@@ -93,7 +91,7 @@ Report DescribeSync(const mirror::Options& options, const mirror::Findings& find
   Json skipped = Json::array();
   Tally tally;
   std::vector<Outcome> outcomes;
-  for (const Finding& finding : findings.tables) {
+  for (const mirror::Finding& finding : findings.tables) {
     const Cell result = ResultCell(finding, dry_run);
     tally.Add(result.text);
     text.Add({finding.source, finding.target, result, Detail(finding)});
@@ -129,7 +127,7 @@ Report DescribeRegistration(const mirror::Registration& registration, bool dry_r
                  {"metadata_location", registration.metadata_location},
                  {"previous_metadata_location", NullIfEmpty(registration.previous_location)}};
   const char* verb = dry_run ? "would point" : "now points";
-  if (registration.action == Action::kNone) verb = "already points";
+  if (registration.action == mirror::Action::kNone) verb = "already points";
   report.text = Printable(fmt::format("{} {} at {}", registration.table, verb, registration.metadata_location)) + '\n';
   return report;
 }
