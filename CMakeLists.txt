@@ -14,61 +14,48 @@ target_compile_definitions(lakehand_options INTERFACE FMT_SHARED JSON_USE_IMPLIC
 target_link_directories(lakehand_options INTERFACE "${LAKEHAND_TOOLCHAIN}/lib")
 target_link_options(lakehand_options INTERFACE -pthread -Wl,--as-needed)
 target_link_libraries(lakehand_options INTERFACE
-  arrow arrow_compute orc parquet
+  arrow orc parquet
   aws-cpp-sdk-core aws-cpp-sdk-s3 aws-crt-cpp crypto curl ssl
   bz2 lz4 lzma snappy z zstd
   fmt pq simdjson sqlite3 thrift utf8proc xxhash yaml-cpp)
 
-# Parsing these headers is most of a small file's compile time.
-set(common_headers
-  <algorithm> <atomic> <chrono> <expected> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
-  <span> <string> <thread> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h> <fmt/ranges.h>
-  <nlohmann/json.hpp>)
+include(cmake/components.cmake)
+include(cmake/embedded_files.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cc$")
-# The folders that work on rows, and so on Arrow.
-set(row_folders "/src/(parquet|changes|hudi|merge|jobs/cdc)/")
-set(row_sources ${sources})
-list(FILTER row_sources INCLUDE REGEX "${row_folders}")
-list(FILTER sources EXCLUDE REGEX "${row_folders}")
-
-# snowflake-setup prints this handler, so the program carries its text.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS python/snowflake_handler.py)
-file(READ python/snowflake_handler.py snowflake_handler)
-configure_file(cmake/snowflake_handler.cc.in snowflake_handler.cc @ONLY)
-list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/snowflake_handler.cc")
-include(cmake/page.cmake)
-
-add_library(lakehand_core OBJECT ${sources})
-target_precompile_headers(lakehand_core PRIVATE ${common_headers})
-add_library(lakehand_rows OBJECT ${row_sources})
-target_precompile_headers(lakehand_rows PRIVATE ${common_headers} <arrow/api.h>)
+# Optimising is most of the compile time, so each folder gets as much of it as its work needs. A folder that is not
+# named here belongs to the component of its parent.
+# These work on every row or byte.
+add_component(rows -O2 HEADERS <arrow/api.h> FOLDERS rows parquet changes merge jobs/cdc/rounds)
+add_component(bytes -O2 FOLDERS base storage avro iceberg jobs/inventory)
+# These work on every file of a table.
+add_component(files -O1 HEADERS <arrow/api.h> FOLDERS net storage/s3 hudi jobs report/page)
+# These run once for a command or a table, and mostly wait for a service.
+add_component(services -Og
+  FOLDERS catalog jobs/demo jobs/doctor jobs/migrate jobs/snowflake_setup jobs/sync report monitor config app cli)
+add_sources_to_components()
+target_sources(lakehand_services PRIVATE ${embedded_sources})
 
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cc")
 add_custom_target(version BYPRODUCTS "${version_source}" COMMENT "Reading the commit" VERBATIM COMMAND "${CMAKE_COMMAND}"
   "-DVERSION=${PROJECT_VERSION}" "-DOUTPUT=${version_source}" -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/version.cmake")
-target_sources(lakehand_core PRIVATE "${version_source}")
+target_sources(lakehand_services PRIVATE "${version_source}")
 set_source_files_properties("${version_source}" PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-add_executable(lakehand src/cli/main.cc)
+add_program(lakehand -Og src/cli/main.cc)
 # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH, which Hadoop and Airflow hosts point at other libraries.
 target_link_options(lakehand PRIVATE -Wl,--disable-new-dtags)
-target_link_libraries(lakehand PRIVATE lakehand_core lakehand_rows)
-foreach(target lakehand lakehand_core lakehand_rows)
-  target_link_libraries(${target} PRIVATE lakehand_options)
-endforeach()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
+add_program(lakehand_tests -O0 ${test_sources})
+compile_by_folder(lakehand_tests_objects ${test_sources})
+target_include_directories(lakehand_tests_objects PRIVATE tests/unit)
+target_precompile_headers(lakehand_tests_objects PRIVATE ${common_headers} <arrow/api.h> <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(lakehand_tests PRIVATE gmock gtest gtest_main)
 
 if(LAKEHAND_SANITIZER)
   include(cmake/sanitizers.cmake)
 else()
+  # GCC treats an included source file as a header, and warns of the anonymous types in its classes.
   target_compile_options(lakehand_options INTERFACE
-    -Wall -Wextra -Werror -Wno-missing-field-initializers -fpch-preprocess)
-  set_property(TARGET lakehand lakehand_core lakehand_rows APPEND PROPERTY COMPILE_OPTIONS -O2)
+    -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-subobject-linkage -fpch-preprocess)
 endif()
-
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
-add_executable(lakehand_tests EXCLUDE_FROM_ALL ${test_sources})
-target_include_directories(lakehand_tests PRIVATE tests/unit)
-target_precompile_headers(lakehand_tests PRIVATE ${common_headers} <arrow/api.h> <gmock/gmock.h> <gtest/gtest.h>)
-target_link_libraries(lakehand_tests PRIVATE lakehand_core lakehand_rows lakehand_options gmock gtest gtest_main)

@@ -16,8 +16,7 @@ target_compile_options(lakehand_options INTERFACE
 target_link_options(lakehand_options INTERFACE -fsanitize=address,undefined)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cc)
-add_executable(lakehand_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
-target_include_directories(lakehand_fuzz PRIVATE tests/unit)
-target_precompile_headers(lakehand_fuzz REUSE_FROM lakehand_rows)
+add_program(lakehand_fuzz -O0 ${fuzz_sources})
+target_include_directories(lakehand_fuzz_objects PRIVATE tests/unit)
+target_precompile_headers(lakehand_fuzz_objects REUSE_FROM lakehand_rows)
 target_link_options(lakehand_fuzz PRIVATE -fsanitize=fuzzer)
-target_link_libraries(lakehand_fuzz PRIVATE lakehand_core lakehand_rows lakehand_options)

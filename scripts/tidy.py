@@ -1,6 +1,6 @@
-"""Runs clang-tidy cheaply: with precompiled headers, and only on files that have not passed as they now are.
+"""Runs clang-tidy cheaply: on a folder's files as one translation unit, and with precompiled headers.
 
-What has passed is remembered by content, so checkouts that share a cache folder share it.
+What has passed is remembered by content and not checked again, also by other checkouts that share the cache folder.
 """
 
 import fcntl
@@ -10,6 +10,8 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,54 +48,66 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
+def commands_by_folder(database: Path) -> dict[Path, str]:
+    """The build compiles a folder through a generated file, which includes each of the folder's sources."""
+    entries = [entry for entry in json.loads(database.read_text()) if Path(entry["file"]).parent.name == "Unity"]
+    return {Path(INCLUDE.findall(Path(entry["file"]).read_text())[0]).parent: entry["command"] for entry in entries}
+
+
 class Tidy:
     def __init__(self, root: Path, cache: Path) -> None:
         self.root, self.toolchain, self.cache = root, cache / "toolchain", cache / "tidy"
         self.cache.mkdir(exist_ok=True)
         self.packages = (root / "environment.yml").read_text()
         self.rules = (root / ".clang-tidy").read_text() + Path(__file__).read_text()
-        entries = json.loads((root / "build/compile_commands.json").read_text())
-        self.commands = {Path(entry["file"]): entry["command"] for entry in entries}
+        self.commands = commands_by_folder(root / "build/compile_commands.json")
         self.platform = [f"--target={TARGET}", f"--gcc-toolchain={self.toolchain}", "-w"]
         self.platform += [f"--sysroot={self.toolchain / TARGET / 'sysroot'}"]
 
     def check(self, files: list[Path]) -> bool:
-        """A header is checked with the source file of its name or, lacking one, by itself."""
-        paths = [self.root / file for file in files]
-        units = {path.with_suffix(".cc") if path.with_suffix(".cc").exists() else path for path in paths}
+        """Checks these files, and the other half of each pair of a header and a source file."""
+        folders: defaultdict[Path, set[Path]] = defaultdict(set)
+        for file in files:
+            pair = [(self.root / file).with_suffix(suffix) for suffix in (".cc", ".h")]
+            folders[pair[0].parent].update(path for path in pair if path.exists())
+        # With the largest first, the cores finish together.
+        units = sorted(map(sorted, folders.values()), key=lambda unit: -sum(path.stat().st_size for path in unit))
         with ThreadPoolExecutor(int(os.environ.get("JOBS") or len(os.sched_getaffinity(0)))) as pool:
-            results = list(pool.map(self.check_unit, sorted(units)))
+            results = list(pool.map(self.check_unit, units))
         return all(results)
 
-    def check_unit(self, unit: Path) -> bool:
-        compilation = Compilation.parse(self.command_for(unit))
+    def check_unit(self, unit: list[Path]) -> bool:
+        """Checks files of one folder."""
+        compilation = Compilation.parse(self.command_for(unit[0].parent))
         inputs = sorted(self.project_inputs(unit, compilation.include_folders))
-        contents = [f"{path.relative_to(self.root)}\n{path.read_text()}" for path in [unit, *inputs]]
+        contents = [f"{path.relative_to(self.root)}\n{path.read_text()}" for path in [*unit, *inputs]]
         passed = self.cache / digest(self.packages, self.rules, compilation.precompiled, *compilation.flags, *contents)
         if passed.exists():
             return True
-        own_header = re.escape(str(unit.with_suffix(".h").relative_to(self.root)))
-        command = [str(self.toolchain / "bin/clang-tidy"), "--quiet", f"--header-filter=/{own_header}$", str(unit)]
-        command += ["--", "-xc++", *self.platform, *compilation.flags, *self.precompile(compilation)]
-        command += [f"-I{folder}" for folder in compilation.include_folders]
-        result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+        own_files = "|".join(re.escape(str(path.relative_to(self.root))) for path in unit)
+        with tempfile.NamedTemporaryFile("w", suffix=".cc") as source:
+            source.writelines(f'#include "{path}"  // NOLINT(bugprone-suspicious-include)\n' for path in unit)
+            source.flush()
+            command = [str(self.toolchain / "bin/clang-tidy"), "--quiet", f"--config-file={self.root / '.clang-tidy'}"]
+            command += [f"--header-filter=/({own_files})$", source.name]
+            command += ["--", *self.platform, *compilation.flags, *self.precompile(compilation)]
+            command += [f"-I{folder}" for folder in compilation.include_folders]
+            result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         if result.returncode == 0:
             passed.touch()
         else:
             print(result.stdout.replace(f"{self.root}/", ""), end="", flush=True)
         return result.returncode == 0
 
-    def command_for(self, unit: Path) -> str:
-        """A header borrows the command of the source file nearest to it."""
-        if unit in self.commands:
-            return self.commands[unit]
-        nearest = max(sorted(self.commands), key=lambda source: len(os.path.commonpath([source, unit])))
+    def command_for(self, folder: Path) -> str:
+        """A folder that the build does not compile borrows the command of the one nearest to it."""
+        nearest = max(sorted(self.commands), key=lambda built: len(os.path.commonpath([built, folder])))
         return self.commands[nearest]
 
-    def project_inputs(self, unit: Path, include_folders: list[Path]) -> set[Path]:
-        """The project's headers that `unit` includes, at any depth."""
+    def project_inputs(self, unit: list[Path], include_folders: list[Path]) -> set[Path]:
+        """The project's headers that the files of `unit` include, at any depth."""
         found: set[Path] = set()
-        waiting = [unit]
+        waiting = list(unit)
         while waiting:
             file = waiting.pop()
             for name in INCLUDE.findall(file.read_text()):

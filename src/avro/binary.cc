@@ -112,7 +112,7 @@ class Decoder {
   template <typename T>
   T Raw() {
     std::array<char, sizeof(T)> bytes{};
-    std::ranges::copy(Take(sizeof(T)), bytes.begin());
+    Take(sizeof(T)).copy(bytes.data(), bytes.size());
     return std::bit_cast<T>(bytes);
   }
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// The text of the files in this folder. cmake/page.cmake defines these.
+// The text of the files in this folder. cmake/embedded_files.cmake defines these.
 
 namespace lakehand::page {
 
