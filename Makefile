@@ -17,11 +17,12 @@ export CCACHE_DIR := $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
-export PYTHONDONTWRITEBYTECODE := 1
 
 # No test may reach AWS, or find a real account.
 OFFLINE := AWS_ACCESS_KEY_ID=dummy-access-key AWS_SECRET_ACCESS_KEY=dummy-secret-key AWS_EC2_METADATA_DISABLED=true \
   AWS_ENDPOINT_URL=http://127.0.0.1:1
+PYTEST := $(OFFLINE) $(PYTHON) -m pytest
+PARALLEL := --numprocesses $(JOBS) --dist loadgroup --no-loadscope-reorder --durations 10
 NINJA := $(TOOLCHAIN)/bin/ninja -C build -j $(JOBS)
 SANITIZED_NINJA := CCACHE_DEPEND=1 $(TOOLCHAIN)/bin/ninja -j $(JOBS)
 SYMBOLIZER := external_symbolizer_path=$(CACHE)/symbolizer/bin/llvm-symbolizer-22
@@ -29,7 +30,7 @@ SANITIZING := LAKEHAND_SWEEP_STRIDE=50 ARROW_DEFAULT_MEMORY_POOL=system UBSAN_OP
   ASAN_OPTIONS=$(SYMBOLIZER) TSAN_OPTIONS=suppressions=tests/unit/tsan-suppressions.txt:$(SYMBOLIZER)
 
 .PHONY: build package demo test unit-tests test-engines test-long lint bench bench-scale bench-cluster configure toolchain python-tools engines
-.PHONY: fuzz sanitize sanitize-address sanitize-thread symbolizer
+.PHONY: run-unit-tests run-cli-tests fuzz sanitize sanitize-address sanitize-thread symbolizer
 
 build: build/build.ninja
 	@$(NINJA) lakehand
@@ -43,15 +44,22 @@ demo: build
 unit-tests: build/build.ninja
 	@$(NINJA) lakehand_tests
 
+# The unit tests keep a core busy while the others wait for processes and servers.
 test: build unit-tests python-tools
+	@$(MAKE) --no-print-directory --jobs 2 run-unit-tests run-cli-tests
+
+run-unit-tests:
 	$(OFFLINE) build/lakehand_tests --gtest_brief=1
-	$(OFFLINE) $(PYTHON) -m pytest tests/cli
+
+run-cli-tests:
+	$(PYTEST) $(PARALLEL) tests/cli
 
 test-engines: build package unit-tests engines
-	$(OFFLINE) $(PYTHON) -m pytest tests/engines
+	$(PYTEST) $(PARALLEL) -m "not long" tests/engines
 
 test-long: build engines
-	$(OFFLINE) $(PYTHON) -m pytest -s tests/long
+	$(PYTEST) -m long tests/engines
+	$(PYTEST) -s tests/long
 
 # The unit tests under ASan and UBSan, and then under TSan.
 sanitize: sanitize-address sanitize-thread

@@ -1,8 +1,22 @@
+from pathlib import Path
+
 import pytest
 
 import peers
 from support.s3 import Bucket
 from support.s3_front import front_of
+
+# The servers that are slow to start, by the fixture that starts each.
+SLOW_SERVERS = {"trino": "trino", "hive2": "hive", "metastore": "hive"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps a module's tests in one process, with the other modules that need the same slow server."""
+    items = [item for item in items if item.path.parent == Path(__file__).parent]
+    servers = {item.path: SLOW_SERVERS[name] for item in items for name in item.fixturenames if name in SLOW_SERVERS}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(servers.get(item.path, item.path.stem)))
 
 
 @pytest.fixture(scope="session")

@@ -40,7 +40,7 @@ EAGER_UPKEEP = {
 }
 
 
-@pytest.fixture(scope="module", params=["0.15.0", "1.1.1"])
+@pytest.fixture(scope="module", params=["0.15.0", pytest.param("1.1.1", marks=pytest.mark.long)])
 def spark(request):
     conf = {"spark.hadoop.parquet.avro.write-old-list-structure": "false", "spark.default.parallelism": "1"}
     with peers.spark(hudi=request.param, iceberg=False, conf=conf) as session:

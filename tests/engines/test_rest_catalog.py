@@ -21,12 +21,6 @@ CREDENTIALS = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credential
 
 
 @pytest.fixture(scope="module")
-def s3():
-    with peers.s3() as endpoint:
-        yield endpoint
-
-
-@pytest.fixture(scope="module")
 def servlet(s3, tmp_path_factory):
     with peers.rest(s3, warehouse=tmp_path_factory.mktemp("warehouse").as_uri()) as uri:
         yield uri

@@ -23,7 +23,7 @@ class FeedOnS3(Feed):
             name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION")
         }
         return hudi_rs(
-            self.bucket.uri(table), options | {"aws_endpoint": self.bucket.endpoint, "aws_allow_http": "true"}
+            self.bucket.uri(table), options | {"aws_endpoint_url": self.bucket.endpoint, "aws_allow_http": "true"}
         )
 
     def rows(self):
