@@ -60,6 +60,6 @@ class TextChanges : public testing::Test {
   Observations seen;  // by the last reading
 };
 
-inline auto Says(auto... words) { return testing::AllOf(testing::HasSubstr(words)...); }
+inline auto Says(const auto&... words) { return testing::AllOf(testing::HasSubstr(words)...); }
 
 }  // namespace lakehand::changes
