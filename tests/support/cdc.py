@@ -83,10 +83,13 @@ def by_key(rows, key="id"):
     return found
 
 
-def hudi_rs(location, options=None):
-    """Every row, as hudi-rs reads it."""
+def hudi_rs(location, endpoint=None):
+    """Every row, as hudi-rs reads it. A table on S3 needs the server's endpoint."""
     from hudi import HudiTable
 
+    # hudi-rs adds the AWS variables to its options. Only this spelling replaces AWS_ENDPOINT_URL; between that
+    # variable and an alias such as aws_endpoint, it picks at random.
+    options = {"aws_endpoint_url": endpoint, "aws_allow_http": "true"} if endpoint else None
     return [row for batch in HudiTable(str(location), options).read() for row in batch.to_pylist()]
 
 

@@ -4,7 +4,6 @@ A chore lives in the program's folder or, given a bucket, on S3 with only its ca
 """
 
 import json
-import os
 import re
 import shutil
 from collections import Counter
@@ -140,10 +139,7 @@ class Pipeline(Chore):
         arrive(self.changes[40:])
 
     def read(self, table):
-        if not self.bucket:
-            return hudi_rs(self.uri(table))
-        keys = {name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION")}
-        return hudi_rs(self.uri(table), keys | {"aws_endpoint": self.bucket.endpoint, "aws_allow_http": "true"})
+        return hudi_rs(self.uri(table), self.bucket.endpoint if self.bucket else None)
 
     def see(self):
         silver = self.read("silver")

@@ -1,7 +1,5 @@
 """A pipeline with its change files and both tables on S3."""
 
-import os
-
 from support.cdc import Feed, by_key, hudi_rs
 
 LEASE = "bronze/.hoodie/.lakehand/lease.json"
@@ -19,12 +17,7 @@ class FeedOnS3(Feed):
         self.bucket.put(f"raw/{path.name}", path.read_bytes())
 
     def read(self, table):
-        options = {
-            name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION")
-        }
-        return hudi_rs(
-            self.bucket.uri(table), options | {"aws_endpoint_url": self.bucket.endpoint, "aws_allow_http": "true"}
-        )
+        return hudi_rs(self.bucket.uri(table), self.bucket.endpoint)
 
     def rows(self):
         return by_key(self.read("bronze"))
