@@ -11,6 +11,10 @@ function(add_objects target optimisation)
   target_link_libraries(${target} PRIVATE lakehand_options)
   if(NOT LAKEHAND_SANITIZER)
     target_compile_options(${target} PRIVATE ${optimisation})
+    # GCC stops inlining once a unit has grown by 40%. A whole folder reaches that before its hot loops are done.
+    if(optimisation STREQUAL "-O2")
+      target_compile_options(${target} PRIVATE --param=inline-unit-growth=200)
+    endif()
   endif()
 endfunction()
 
