@@ -13,6 +13,7 @@ namespace lakehand::changes {
 bool LogPoint::Follows(std::string_view change_position, std::int64_t change_us, std::string_view path,
                        std::int64_t offset) const {
   const auto arrived_later = [&](bool otherwise) {
+    if (places.empty()) return otherwise;  // This is the usual case, and it is asked of every row.
     const auto place = std::ranges::find(places, KafkaPartitionOf(path),
                                          [](const FilePlace& own) { return KafkaPartitionOf(own.path); });
     if (place == places.end()) return otherwise;

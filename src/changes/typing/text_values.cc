@@ -85,10 +85,11 @@ std::string UuidText(std::string_view bytes) {
 }
 
 Result<Spelling> SpellDecimal(const Value& value, const Typing& typing) {
+  if (value.kind == Kind::kNumber || (typing.feed == nullptr && !IsNested(value))) return std::nullopt;
   const Value* unscaled = MemberOf(&value, "value");
   const auto scale = ParseLong(TextOf(MemberOf(&value, "scale")));
   const bool is_variable = value.size == 3 && unscaled != nullptr && scale;
-  if (value.kind == Kind::kNumber || (typing.feed == nullptr && !is_variable)) return std::nullopt;
+  if (typing.feed == nullptr && !is_variable) return std::nullopt;
   Spelling text;
   if (typing.feed != nullptr && typing.feed->coding == Coding::kDecimal) {
     text = DecodeDecimal(value, typing.feed->scale);
