@@ -50,6 +50,15 @@ std::int64_t DeclaredUnit(const arrow::DataType& type) {
   return kUnits.at(static_cast<const arrow::TimeType&>(type).unit());
 }
 
+// Debezium sends a decimal whose column has no scale as an object of `scale` and `value`.
+Spelling DecodeVariableDecimal(const Value& object) {
+  const Value* unscaled = MemberOf(&object, "value");
+  if (unscaled == nullptr || object.size != 3) return std::nullopt;
+  const auto scale = ParseLong(TextOf(MemberOf(&object, "scale")));
+  if (!scale || *scale < -kMostScale || *scale > kMostScale) return std::nullopt;
+  return DecodeDecimal(*unscaled, static_cast<int>(*scale));
+}
+
 bool IsNested(const Value& value) { return value.kind == Kind::kObject || value.kind == Kind::kArray; }
 
 Status AppendJson(const Value& value, const Typing& typing, std::string& json) {
@@ -85,17 +94,9 @@ std::string UuidText(std::string_view bytes) {
 }
 
 Result<Spelling> SpellDecimal(const Value& value, const Typing& typing) {
-  if (value.kind == Kind::kNumber || (typing.feed == nullptr && !IsNested(value))) return std::nullopt;
-  const Value* unscaled = MemberOf(&value, "value");
-  const auto scale = ParseLong(TextOf(MemberOf(&value, "scale")));
-  const bool is_variable = value.size == 3 && unscaled != nullptr && scale;
-  if (typing.feed == nullptr && !is_variable) return std::nullopt;
-  Spelling text;
-  if (typing.feed != nullptr && typing.feed->coding == Coding::kDecimal) {
-    text = DecodeDecimal(value, typing.feed->scale);
-  } else if (is_variable && *scale >= -kMostScale && *scale <= kMostScale) {
-    text = DecodeDecimal(*unscaled, static_cast<int>(*scale));
-  }
+  if (value.kind == Kind::kNumber) return std::nullopt;
+  const bool has_fixed_scale = typing.feed != nullptr && typing.feed->coding == Coding::kDecimal;
+  Spelling text = has_fixed_scale ? DecodeDecimal(value, typing.feed->scale) : DecodeVariableDecimal(value);
   if (!text && typing.feed != nullptr) return NotA(value, "what its schema describes");
   return text;
 }
