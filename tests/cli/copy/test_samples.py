@@ -7,7 +7,6 @@ import pytest
 from pyiceberg.io.pyarrow import PyArrowFileIO
 from pyiceberg.table import StaticTable
 
-import peers
 from support.iceberg_files import audit, duckdb_rows, in_order, local, manifests_of, pyiceberg_rows, read_avro
 
 CXX = "iceberg-cxx/tests"
@@ -67,12 +66,6 @@ class MovedFileIO(PyArrowFileIO):
 
     def new_input(self, location):
         return super().new_input(self.find(location))
-
-
-@pytest.fixture(scope="module")
-def db():
-    with peers.duckdb() as connection:
-        yield connection
 
 
 def latest_metadata(folder):
