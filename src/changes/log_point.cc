@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "changes/envelope/log_position.h"
-#include "changes/typing/numbers.h"
 #include "storage/path.h"
 
 namespace lakehand::changes {

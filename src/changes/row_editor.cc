@@ -4,10 +4,10 @@
 
 #include <arrow/api.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "changes/envelope/markers.h"
 #include "changes/names.h"
-#include "changes/typing/numbers.h"
 
 namespace lakehand::changes {
 namespace {

@@ -5,7 +5,9 @@
 
 #include <arrow/api.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
+#include "base/written_time.h"
 #include "changes/binary/avro_records.h"
 #include "changes/binary/orc_records.h"
 #include "changes/binary/parquet_changes.h"
@@ -17,8 +19,6 @@
 #include "changes/record_changes.h"
 #include "changes/stream_records.h"
 #include "changes/text_stream.h"
-#include "changes/typing/numbers.h"
-#include "changes/typing/written_time.h"
 #include "storage/path.h"
 
 namespace lakehand::changes {

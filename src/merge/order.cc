@@ -6,8 +6,8 @@
 
 #include <arrow/api.h>
 
-#include "changes/typing/numbers.h"
-#include "changes/typing/written_time.h"
+#include "base/numbers.h"
+#include "base/written_time.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::merge {
@@ -105,9 +105,9 @@ std::string_view TakeColumn(std::string_view& order, const OrderColumn& column) 
   return taken;
 }
 
-std::weak_ordering CompareNumbers(const changes::Number& a, const changes::Number& b) {
-  const auto sign = [](const changes::Number& n) { return n.digits.empty() ? 0 : n.is_negative ? -1 : 1; };
-  const auto size = [](const changes::Number& n) { return std::tuple(std::ssize(n.digits) + n.exponent, n.digits); };
+std::weak_ordering CompareNumbers(const Number& a, const Number& b) {
+  const auto sign = [](const Number& n) { return n.digits.empty() ? 0 : n.is_negative ? -1 : 1; };
+  const auto size = [](const Number& n) { return std::tuple(std::ssize(n.digits) + n.exponent, n.digits); };
   if (sign(a) != sign(b)) return sign(a) <=> sign(b);
   return a.is_negative ? size(b) <=> size(a) : size(a) <=> size(b);
 }
@@ -115,11 +115,11 @@ std::weak_ordering CompareNumbers(const changes::Number& a, const changes::Numbe
 std::weak_ordering CompareTexts(std::string_view a, std::string_view b) {
   // With an exponent, a number could as well be hexadecimal.
   const auto number = [](std::string_view text) {
-    return text.find_first_of("eE") == std::string_view::npos ? changes::ParseNumber(text) : std::nullopt;
+    return text.find_first_of("eE") == std::string_view::npos ? ParseNumber(text) : std::nullopt;
   };
   if (const auto x = number(a), y = number(b); x && y) return CompareNumbers(*x, *y);
-  const auto x = changes::ParseWrittenTime(a, "");
-  const auto y = changes::ParseWrittenTime(b, "");
+  const auto x = ParseWrittenTime(a, "");
+  const auto y = ParseWrittenTime(b, "");
   if (!x || !y || x->is_ambiguous || y->is_ambiguous) return a <=> b;
   const std::weak_ordering by_time = x->local_us - x->offset_us.value_or(0) <=> y->local_us - y->offset_us.value_or(0);
   if (by_time != 0) return by_time;

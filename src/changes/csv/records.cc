@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "changes/csv/layout.h"
 #include "changes/envelope/markers.h"
 #include "changes/names.h"
-#include "changes/typing/numbers.h"
 
 namespace lakehand::changes {
 namespace {

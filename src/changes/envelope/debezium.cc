@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "changes/envelope/debezium_schema.h"
 #include "changes/envelope/log_position.h"
 #include "changes/names.h"
-#include "changes/typing/numbers.h"
 
 namespace lakehand::changes {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/written_time.h"
 #include "changes/envelope/log_position.h"
 #include "changes/names.h"
-#include "changes/typing/written_time.h"
 
 namespace lakehand::changes {
 namespace {

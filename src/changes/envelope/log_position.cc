@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "changes/typing/numbers.h"
 
 namespace lakehand::changes {
 namespace {

@@ -7,8 +7,8 @@
 #include <arrow/util/base64.h>
 #include <openssl/evp.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "changes/typing/numbers.h"
 #include "changes/typing/text_values.h"
 
 namespace lakehand::changes {

@@ -4,13 +4,13 @@
 
 #include <arrow/api.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
+#include "base/written_time.h"
 #include "changes/names.h"
-#include "changes/typing/numbers.h"
 #include "changes/typing/scalar_values.h"
 #include "changes/typing/stored_types.h"
 #include "changes/typing/time_values.h"
-#include "changes/typing/written_time.h"
 
 namespace lakehand::changes {
 namespace {

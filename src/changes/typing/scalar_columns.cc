@@ -5,8 +5,8 @@
 #include <arrow/api.h>
 #include <arrow/util/utf8.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "changes/typing/numbers.h"
 #include "changes/typing/scalar_values.h"
 #include "changes/typing/stored_types.h"
 #include "changes/typing/text_values.h"

@@ -8,8 +8,8 @@
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "changes/typing/numbers.h"
 
 namespace lakehand::changes {
 namespace {

@@ -5,8 +5,8 @@
 #include <arrow/type.h>
 #include <arrow/util/base64.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "changes/typing/numbers.h"
 #include "changes/typing/scalar_values.h"
 #include "changes/typing/time_values.h"
 

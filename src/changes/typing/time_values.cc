@@ -4,8 +4,8 @@
 
 #include <arrow/type.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "changes/typing/numbers.h"
 #include "changes/typing/scalar_values.h"
 
 namespace lakehand::changes {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/written_time.h"
 #include "changes/source.h"
-#include "changes/typing/written_time.h"
 
 namespace lakehand::changes {
 

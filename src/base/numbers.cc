@@ -1,4 +1,4 @@
-#include "changes/typing/numbers.h"
+#include "base/numbers.h"
 
 #include <algorithm>
 #include <charconv>
@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace lakehand::changes {
+namespace lakehand {
 namespace {
 
 constexpr int kMostExponent = 9999;
@@ -126,4 +126,4 @@ std::optional<std::string> WithDecimalPoint(std::string_view text, char decimal_
   return plain.append(text);
 }
 
-}  // namespace lakehand::changes
+}  // namespace lakehand

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace lakehand::changes {
+namespace lakehand {
 
 // A Number holds a decimal number exactly, as `digits` times ten to the `exponent`.
 struct Number {
@@ -41,4 +41,4 @@ bool LooksLikeCode(std::string_view text);
 // separators are in the wrong places.
 std::optional<std::string> WithDecimalPoint(std::string_view text, char decimal_mark);
 
-}  // namespace lakehand::changes
+}  // namespace lakehand

@@ -1,4 +1,4 @@
-#include "changes/typing/written_time.h"
+#include "base/written_time.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace lakehand::changes {
+namespace lakehand {
 namespace {
 
 constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
@@ -130,13 +130,14 @@ bool TakeDate(Cursor& text, std::string_view order, WrittenTime& time) {
 }
 
 std::int64_t TakeFraction(Cursor& text, WrittenTime& time) {
-  std::int64_t micros = 0;
-  std::int64_t unit = kMicrosPerSecond / 10;
+  int nanos = 0;
+  int unit = 100'000'000;
   for (int digit = text.TakeNumber(1, 1); digit != kAbsent; digit = text.TakeNumber(1, 1), unit /= 10) {
-    micros += digit * unit;
-    if (unit == 0 && digit > 0) time.is_cut = true;
+    nanos += digit * unit;
+    if (unit < 1000 && digit > 0) time.is_cut = true;
   }
-  return micros;
+  time.extra_ns = nanos % 1000;
+  return nanos / 1000;
 }
 
 bool TakeTimeOfDay(Cursor& text, WrittenTime& time) {
@@ -183,4 +184,4 @@ std::optional<WrittenTime> ParseWrittenTime(std::string_view text, std::string_v
   return cursor.AtEnd() ? std::optional(time) : std::nullopt;
 }
 
-}  // namespace lakehand::changes
+}  // namespace lakehand

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace lakehand::changes {
+namespace lakehand {
 
 inline constexpr std::int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr std::int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
@@ -12,6 +12,7 @@ inline constexpr std::int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
 // A WrittenTime holds a date, perhaps with a time of day and an offset, as a text spells it.
 struct WrittenTime {
   std::int64_t local_us = 0;  // The local time counts from 1970 on the writer's clock.
+  int extra_ns = 0;           // These are the nanoseconds past `local_us`.
   std::optional<std::int64_t> offset_us;
   bool has_time = false;
   bool is_iso = false;        // An ISO date is written like 2025-02-12.
@@ -26,4 +27,4 @@ struct WrittenTime {
 //   Offsets: Z, UTC, GMT, +01, -0500, UTC+05:30.
 std::optional<WrittenTime> ParseWrittenTime(std::string_view text, std::string_view date_order);
 
-}  // namespace lakehand::changes
+}  // namespace lakehand
