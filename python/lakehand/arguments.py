@@ -11,7 +11,7 @@ def command_line(command: str, arguments: Iterable[object], options: Mapping[str
     """The words after `lakehand`. None and False leave an option out, and a list or a mapping repeats it."""
     words = [*command.split(), "--json"]
     for name, value in options.items():
-        option = "--" + name.replace("_", "-")
+        option = "--" + name.rstrip("_").replace("_", "-")  # `from` is a keyword, so --from is `from_`
         if value is True:
             words.append(option)
         elif value is not False:

@@ -45,6 +45,33 @@ def cat(
     return call("cat", [table], options, partition=partition, as_of=as_of, meta_columns=meta_columns)
 
 
+def history(
+    pattern: Place,
+    *,
+    since: Span | datetime.date | None = None,
+    until: Span | datetime.date | None = None,
+    exclude: Names = (),
+    allow_empty: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """The "events" of Iceberg tables, oldest first: commits, and changes of schema, partitioning and refs."""
+    return call("history", [pattern], options, since=since, until=until, exclude=exclude, allow_empty=allow_empty)
+
+
+def diff(
+    table: Place,
+    *,
+    from_: int | Span | datetime.date,
+    to: int | Span | datetime.date | None = None,
+    key: Names = (),
+    rows: bool = False,
+    moved: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """How many rows were "inserted", "updated" and "deleted" between two states. `rows` adds up to 64 MB of them."""
+    return call("diff", [table], options, from_=from_, to=to, key=key, rows=rows, moved=moved)
+
+
 def register(
     location: Place, table: str, *, replace: bool = False, dry_run: bool = False, **options: Unpack[Options]
 ) -> Result:
@@ -61,6 +88,7 @@ def inventory(
     adopt: bool = False,
     fail_if_stale: Span | None = None,
     html: Place | None = None,
+    only: Names = (),
     exclude: Names = (),
     allow_empty: bool = False,
     dry_run: bool = False,
@@ -77,6 +105,7 @@ def inventory(
         adopt=adopt,
         fail_if_stale=fail_if_stale,
         html=html,
+        only=only,
         exclude=exclude,
         allow_empty=allow_empty,
         dry_run=dry_run,

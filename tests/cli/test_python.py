@@ -62,8 +62,12 @@ def options_in(text, title):
     return {term.split()[0] for term in section(text, title)} - NOT_IN_PYTHON
 
 
+def option_of(name):
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
 def spelt(names):
-    return {"--" + name.replace("_", "-") for name in names}
+    return {option_of(name) for name in names}
 
 
 def names_of(function, kind):
@@ -89,7 +93,7 @@ def test_a_function_takes_and_passes_on_what_its_help_lists(lakehand, stand_in, 
 
     stand_in("print(json.dumps({'words': sys.argv[1:]}))")
     words = function(**{name: name for name in arguments + keywords})["words"]
-    options = [f"--{name.replace('_', '-')}={name}" for name in keywords]
+    options = [f"{option_of(name)}={name}" for name in keywords]
     assert len(arguments) == len(section(text, "Arguments"))
     assert words == [*command.split(), "--json", *options, "--", *arguments]
 

@@ -10,6 +10,8 @@ std::vector<Command> AllCommands() {
   commands.push_back(LsCommand());
   commands.push_back(ShowCommand());
   commands.push_back(CatCommand());
+  commands.push_back(HistoryCommand());
+  commands.push_back(DiffCommand());
   commands.push_back(RegisterCommand());
   commands.push_back(InventoryCommand());
   commands.push_back(SyncCommand());

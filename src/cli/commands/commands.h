@@ -9,6 +9,8 @@ namespace lakehand::cli {
 
 Command LsCommand();
 Command ShowCommand();
+Command HistoryCommand();
+Command DiffCommand();
 Command RegisterCommand();
 Command InventoryCommand();
 Command SyncCommand();
