@@ -15,9 +15,10 @@ struct TableVersion {
 // Returns the current snapshot, with the current schema.
 TableVersion CurrentVersion(const TableMetadata& table);
 
-// Resolves a REF: the name of a branch or a tag, a snapshot id, or a time, which means the snapshot that was current
-// then. A branch has the current schema, and the others have that of their snapshot. Fails with kUsage if `ref` names
-// nothing, and the hint then says what the table has.
+// Resolves a REF: a snapshot id, the name of a branch or a tag, or a time (base/time_argument.h), in that order, which
+// is Spark's. A time means the snapshot that was current then, going by the snapshot log. A branch has the current
+// schema, and the others have that of their snapshot if the table keeps it. The result always has a snapshot. Fails
+// with kUsage if `ref` names none, and the hint then says what the table has. Errors do not name the table.
 Result<TableVersion> ResolveRef(const TableMetadata& table, std::string_view ref, Time now);
 
 }  // namespace lakehand::iceberg
