@@ -129,6 +129,7 @@ def test_iceberg_names_do_not_drive_the_terminal(lakehand, tmp_path):
     assert_shown_as_text(
         lakehand,
         *(("ls", many), ("show", one), ("verify", one), ("show", f"lake:{name}.gone"), ("inventory", many)),
+        *(("history", many), ("history", one)),
         *(("copy", many, "--into", "other:copies"), ("sync", many, "--into", "other")),
         ("register", table.metadata_location, f"other:registered.{name}"),
         *(("migrate", many, "--into", "other:moved", "--keep-source", *more) for more in (["--dry-run"], [])),

@@ -17,6 +17,7 @@ COMMANDS = {
     "ls local:*.*": r"\d+ tables\.",
     "show local:sales.orders": r"5 snapshots, 5,000 rows, .*B\.",
     "show ./bronze/orders": r"orders: 20,100 rows in .* partitions\.",
+    "history local:sales.*": r"3 tables: \d+ commits and \d+ other changes?\.",
     "inventory local:sales.*": r"3 tables: 3 read\.",
     "sync local:sales.* --into analytics --dry-run": r"3 tables: .*\. Nothing was written\.",
     "copy local:sales.* --into analytics:copies --dry-run": r"3 of 3 tables can be copied\.",

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "iceberg/spec/last_data.h"
+#include "iceberg/spec/snapshot_writer.h"
 
 namespace lakehand::inventory {
 namespace {
@@ -93,13 +94,6 @@ std::string IdText(std::int64_t id) { return std::to_string(id); }
 
 std::optional<std::string> UuidOf(const iceberg::TableMetadata& metadata) {
   return metadata.uuid().empty() ? std::nullopt : std::optional(metadata.uuid());
-}
-
-FlatValue FirstOf(const Snapshot& snapshot, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (auto value = snapshot.SummaryText(key)) return *std::move(value);
-  }
-  return {};
 }
 
 void AppendJsonString(const std::string& text, std::string& out) {
@@ -267,10 +261,10 @@ std::vector<FlatRow> SnapshotRows(const TableKey& key, const iceberg::TableMetad
     row[InInventory("namespace")] = key.ns;
     row[InInventory("table_uuid")] = OrNull(UuidOf(metadata));
     row[InInventory("parent_id")] = OrNull(snapshot.parent_id.transform(IdText));
-    row[InInventory("engine")] = OrNull(snapshot.Engine());
-    row[InInventory("committed_by")] = FirstOf(snapshot, {"trino_user", "user"});
-    row[InInventory("query_id")] =
-        FirstOf(snapshot, {"trino_query_id", "presto_query_id", "spark.app.id", "flink.job-id", "app-id"});
+    iceberg::SnapshotWriter writer = iceberg::WriterOfSnapshot(snapshot);
+    row[InInventory("engine")] = OrNull(std::move(writer.engine));
+    row[InInventory("committed_by")] = OrNull(std::move(writer.user));
+    row[InInventory("query_id")] = OrNull(std::move(writer.query_id));
     row[InInventory("added_records")] = OrNull(snapshot.SummaryCount("added-records"));
     row[InInventory("deleted_records")] = OrNull(snapshot.SummaryCount("deleted-records"));
     row[InInventory("total_records")] = OrNull(snapshot.SummaryCount("total-records"));

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "iceberg/spec/last_data.h"
+#include "iceberg/spec/partition_terms.h"
 #include "report/tally.h"
 
 namespace lakehand::report {
@@ -39,15 +40,7 @@ std::optional<Time> LastDataTime(const TableMetadata& metadata) {
 }
 
 std::vector<std::string> Partitioning(const TableMetadata& metadata) {
-  const std::vector<iceberg::Field>& columns = metadata.schema().fields;
-  std::vector<std::string> terms;
-  for (const iceberg::PartitionField& field : metadata.DefaultPartitionFields()) {
-    const auto source = std::ranges::find(columns, field.source_id, &iceberg::Field::id);
-    const std::string& column = source == columns.end() ? field.name : source->name;
-    if (field.transform == "void") continue;  // Format version 1 leaves this in place of a removed field.
-    terms.push_back(field.transform == "identity" ? column : fmt::format("{}({})", field.transform, column));
-  }
-  return terms;
+  return iceberg::PartitionTerms(metadata.DefaultPartitionFields(), metadata.schema());
 }
 
 std::vector<const Snapshot*> OldestFirst(const TableMetadata& metadata) {
