@@ -53,6 +53,7 @@ Result<report::Report> RunInventory(app::Session& session, const Arguments& argu
   catalog::Selection tables = LH_TRY(ResolveSelection(catalogs, arguments.Get("PATTERN"), arguments));
   inventory::Request request{std::move(tables)};
   request.into = LH_TRY(ReadOutputs(catalogs, arguments));
+  const auto only = LH_TRY(report::InventoryFilter::Parse(arguments.All("--only"), request.into.has_value()));
   request.adopt = arguments.Has("--adopt");
   request.with_history = arguments.Has("--html") && !session.job().dry_run;
   request.freshness = LH_TRY(app::ReadFreshness(session.config()["freshness"]));
@@ -61,7 +62,7 @@ Result<report::Report> RunInventory(app::Session& session, const Arguments& argu
   const inventory::InventoryResult results = LH_TRY(inventory::Run(session.job(), request));
   std::optional<report::PageFile> page;
   if (const auto file = arguments.Find("--html")) page = WritePage(session, *file, request, results);
-  report::Report report = report::DescribeInventory(request, results, page, session.job().dry_run, session.style());
+  report::Report report = report::DescribeInventory(request, results, page, only, session.job().dry_run, session.style());
   report::AddMetricsAndNotices(request, results, session.env().clock.Now(), report);
   return report;
 }
@@ -85,6 +86,7 @@ Command InventoryCommand() {
                          {"--fail-if-stale", Arity::kOptional, "AGE",
                           "Exit with 4 if a table's rows have not changed for this long, such as 24h"},
                          {"--html", Arity::kOptional, "FILE", "Also write a page about the tables, to send to people"},
+                         {"--only", Arity::kAny, "STATES", "Print only these tables, such as stale,failed or changed"},
                          ExcludeOption(),
                          AllowEmptyOption()},
           .run = RunInventory};

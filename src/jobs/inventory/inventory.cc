@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "jobs/inventory/outputs.h"
+#include "jobs/inventory/renames.h"
 
 namespace lakehand::inventory {
 namespace {
@@ -228,6 +229,7 @@ Result<InventoryResult> Run(const jobs::JobEnv& job, const Request& request) {
     env.events.Advance(1);
     return {};
   }));
+  if (outputs) MarkRenames(outputs->earlier(), results.tables);
   if (request.with_history) {
     if (outputs && !job.dry_run) LH_TRY(AddEarlierHistory(env, *outputs, results));
     for (InventoriedTable& table_result : results.tables) table_result.history.Finish();

@@ -58,9 +58,16 @@ struct InventoriedTable {
   std::optional<Error> error;  // `error` is set with kFailed, and names the table.
   FreshnessChange freshness_change = FreshnessChange::kNone;
   ReadabilityChange readability_change = ReadabilityChange::kNone;
+  // `renamed_from` is the name that this name's table had in the last run, and `renamed_to` is the present name of the
+  // table that this name held then. `change` and `state` still describe the name, so a former name counts as dropped.
+  std::optional<std::string> renamed_from;
+  std::optional<std::string> renamed_to;
   // `history` is filled if the request asks for it. With output tables, it covers all that the inventory holds of the
   // table.
   History history;
+
+  // Returns whether the name holds no table because its table was renamed.
+  [[nodiscard]] bool IsFormerName() const { return change == Change::kDropped && renamed_to; }
 
   // Returns the time from which the table's age is counted, or nullopt if it has no current snapshot.
   [[nodiscard]] std::optional<Time> AgeCountedFrom() const {

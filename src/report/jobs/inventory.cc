@@ -42,12 +42,13 @@ std::string FreshnessSentence(const inventory::InventoriedTable& table_result, T
                      HumanDuration(table_result.limit->max_age));
 }
 
-// Returns what a table's row says beside its figures: how old its data is, unless that is the age of its last commit,
-// and which limit it has passed.
-Cell FreshnessNote(const inventory::InventoriedTable& table_result, Time now) {
+// Returns what a table's row says beside its figures: its former name; how old its data is, unless that is the age of
+// its last commit; and which limit it has passed.
+Cell InventoryNote(const inventory::InventoriedTable& table_result, Time now) {
   const inventory::TableState& state = table_result.state;
   const bool stale = state.status == TableStatus::kStale;
   std::vector<std::string> parts;
+  if (table_result.renamed_from) parts.push_back("was " + *table_result.renamed_from);
   if (state.last_data_at && state.last_data_at != state.last_commit_at)
     parts.push_back(fmt::format("last data {} ago", HumanDuration(AgeAt(now, *state.last_data_at))));
   if (stale) parts.push_back("stale: the limit is " + HumanDuration(table_result.limit->max_age));
@@ -58,6 +59,8 @@ Json TableJson(const inventory::InventoriedTable& table_result) {
   const inventory::TableState& state = table_result.state;
   return {{"table", table_result.table},
           {"change", NameOf(table_result.change)},
+          {"renamed_from", JsonOrNull(table_result.renamed_from)},
+          {"renamed_to", JsonOrNull(table_result.renamed_to)},
           {"status", NameOf(state.status)},
           {"table_uuid", JsonOrNull(state.uuid)},
           {"metadata_location", JsonOrNull(state.metadata_location)},
@@ -72,8 +75,9 @@ Json TableJson(const inventory::InventoriedTable& table_result) {
           {"error", JsonOrNull(table_result.error.transform(ErrorJson))}};
 }
 
-// Without outputs there is no earlier run to compare with.
 std::string WordFor(const inventory::InventoriedTable& table_result, bool has_outputs) {
+  if (table_result.renamed_from) return "renamed";
+  // Without outputs there is no earlier run to compare with.
   return table_result.change == Change::kNew && !has_outputs ? "read" : NameOf(table_result.change);
 }
 
@@ -95,7 +99,7 @@ std::vector<Cell> TableRow(const inventory::InventoriedTable& table_result, cons
           HumanCount(state.snapshots.value_or(0)),
           state.size_bytes.transform(HumanSize).value_or(""),
           style.width > 0 && style.width < kWidthWithIds ? "" : state.snapshot_id.value_or(""),
-          FreshnessNote(table_result, style.now)};
+          InventoryNote(table_result, style.now)};
 }
 
 Outcome OutcomeOfInventory(const inventory::InventoryResult& results, const std::optional<PageFile>& page) {
@@ -129,21 +133,29 @@ std::string PageText(const std::optional<PageFile>& page, bool dry_run) {
 }  // namespace
 
 Report DescribeInventory(const inventory::Request& request, const inventory::InventoryResult& results,
-                         const std::optional<PageFile>& page, bool dry_run, const Style& style) {
+                         const std::optional<PageFile>& page, const InventoryFilter& only, bool dry_run, const Style& style) {
   Report report{.outcome = OutcomeOfInventory(results, page)};
   TextTable text({"TABLE", "RESULT", ">COMMITTED", ">SNAPSHOTS", ">SIZE", "CURRENT", ""});
   Json tables = Json::array();
   Json skipped = Json::array();
   Tally tally;
+  std::int64_t counted = 0;
+  std::int64_t shown = 0;
   for (const inventory::InventoriedTable& table_result : results.tables) {
-    const std::string word = WordFor(table_result, request.into.has_value());
-    tally.Add(word);
-    text.Add(TableRow(table_result, word, style));
+    const bool passes = only.Passes(table_result);
+    // The text has one row for a renamed table, under its new name.
+    if (!table_result.IsFormerName()) {
+      const std::string word = WordFor(table_result, request.into.has_value());
+      tally.Add(word);
+      ++counted;
+      shown += passes ? 1 : 0;
+      if (passes) text.Add(TableRow(table_result, word, style));
+    }
     if (table_result.change == Change::kSkipped) {
-      skipped.push_back({{"table", table_result.table}, {"reason", table_result.skip_reason}});
+      if (passes) skipped.push_back({{"table", table_result.table}, {"reason", table_result.skip_reason}});
       continue;
     }
-    tables.push_back(TableJson(table_result));
+    if (passes) tables.push_back(TableJson(table_result));
     if (table_result.state.status == TableStatus::kStale) {
       report.problems.push_back(FreshnessSentence(table_result, style.now));
       if (request.into) report.already_alerted.insert(report.problems.back());
@@ -170,9 +182,11 @@ Report DescribeInventory(const inventory::Request& request, const inventory::Inv
   if (results.state_error) report.json["error"] = ErrorJson(*results.state_error);
   report.json["tables"] = std::move(tables);
   report.json["skipped"] = std::move(skipped);
-  report.text = fmt::format("{}{}{}{}.{}{}\n", text.Render(style), Counted(std::ssize(results.tables), "table"),
+  const std::string shown_text =
+      only.states().empty() ? "" : fmt::format(" Shown: {} {}.", HumanCount(shown), fmt::join(only.states(), " or "));
+  report.text = fmt::format("{}{}{}{}.{}{}{}\n", text.Render(style), Counted(counted, "table"),
                             results.tables.empty() ? "" : ": " + tally.Text(),
-                            stale == 0 ? "" : fmt::format("; {} stale", HumanCount(stale)),
+                            stale == 0 ? "" : fmt::format("; {} stale", HumanCount(stale)), shown_text,
                             into ? WritesText(*into, results, dry_run) : "", PageText(page, dry_run));
   return report;
 }

@@ -65,6 +65,7 @@ class Sheet {
     show(period);
 
     const verdict = element("p", { class: `verdict ${table.status.tone}` }, ...describeStatus(table));
+    if (table.formerName !== null) verdict.append(element("span", {}, `It was renamed from ${table.formerName}.`));
     byId("details-name").replaceChildren(...nameParts(table));
     byId("details-body").replaceChildren(verdict, facts, chart.node, this.history?.node ?? "");
     this.dialog.showModal();

@@ -21,9 +21,9 @@ class Table {
 
   constructor(values, order) {
     const [space, name, state, limit, lastCommit, lastData, ...rest] = values;
-    const [bytes, records, snapshots, current, error, gaps, commits, countsAnyCommit] = rest;
+    const [bytes, records, snapshots, current, error, formerName, gaps, commits, countsAnyCommit] = rest;
     Object.assign(this, { space, name, limit, lastCommit, lastData, bytes, records, snapshots, current, error });
-    Object.assign(this, { commits, countsAnyCommit, order });
+    Object.assign(this, { formerName, commits, countsAnyCommit, order });
     this.fullName = `${space}.${name}`;
     this.commitAge = lastCommit === null ? null : now - lastCommit;
     this.dataAge = lastData === null ? null : now - lastData;
