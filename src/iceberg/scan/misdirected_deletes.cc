@@ -5,15 +5,12 @@
 #include <set>
 #include <unordered_map>
 
-#include "avro/container.h"
 #include "base/parallel.h"
 #include "iceberg/relocate/position_deletes.h"
 #include "storage/path.h"
 
 namespace lakehand::iceberg {
 namespace {
-
-namespace field = field;
 
 // A RecordedBounds is what one manifest entry says of the data files that its delete file names.
 struct RecordedBounds {
@@ -26,30 +23,18 @@ struct RecordedBounds {
 };
 using Claims = std::map<std::string, std::set<RecordedBounds>>;
 
-std::optional<std::string> PathBound(const avro::Value& bounds) {
-  for (const avro::Value& pair : bounds.items()) {
-    if (pair["key"].integer() == field::kDeletedFilePath.id) return std::string(pair["value"].text().value_or(""));
-  }
-  return std::nullopt;
-}
-
 Result<Claims> ReadClaims(const Env& env, ObjectStore& store, const PathMap& moves, const ReachableFiles& reachable) {
-  const auto manifests = reachable.With({FileRole::kManifest});
   Claims claims;
   std::mutex mutex;
-  LH_TRY(ParallelFor(env, manifests.size(), 4 * env.limits.threads, [&](std::size_t i) -> Status {
-    if (reachable.faults.contains(manifests[i]->first)) return {};
-    const std::string bytes = LH_TRY(store.Get(moves.ApplyOrKeep(manifests[i]->first)));
-    return LH_TRY(avro::Reader::Open(bytes)).ForEach([&](avro::Value& record) -> Status {
-      const ManifestEntry entry = LH_TRY(ParseManifestEntry(record));
-      if (!entry.live() || entry.content != FileContent::kPositionDeletes) return {};
-      const avro::Value& file = record[field::kDataFile];
-      const std::scoped_lock lock(mutex);
-      claims[entry.path].insert({entry.referenced_data_file, PathBound(file[field::kLowerBounds]),
-                                 PathBound(file[field::kUpperBounds]), file[{144, "content_offset"}].integer()});
-      return {};
-    });
-  }));
+  const auto add = [&](std::size_t /*manifest*/, const ManifestEntry& entry) -> Status {
+    if (entry.content != FileContent::kPositionDeletes) return {};
+    const ColumnMetrics& paths = entry.metrics.front();
+    const std::scoped_lock lock(mutex);
+    claims[entry.path].insert({entry.referenced_data_file, paths.lower, paths.upper, entry.content_offset});
+    return {};
+  };
+  const EntryParts parts{.metrics_of = {*field::kDeletedFilePath.id}};
+  LH_TRY(ReadManifests(env, store, reachable.position_delete_manifests, parts, add, {.moves = moves}));
   return claims;
 }
 

@@ -1,18 +1,13 @@
 #include "iceberg/scan/reachable_files.h"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 
 #include "base/parallel.h"
 
 namespace lakehand::iceberg {
 namespace {
-
-Error Encrypted() { return Fail(ErrorKind::kUnsupported, "encrypted tables are not supported"); }
-
-Error CutShort(std::string_view what) {
-  return Fail(ErrorKind::kCorrupt, "the file is cut short: it lacks {} that its parent counts", what);
-}
 
 FileRole RoleOf(FileContent content) {
   if (content == FileContent::kData) return FileRole::kData;
@@ -28,29 +23,28 @@ TableFile Recorded(FileRole role, FileFormat format, std::optional<std::int64_t>
           .recorded_rows = rows};
 }
 
-// This class walks down a table's tree of files one level at a time, and visits the files of a level in parallel.
+// This class gathers the files that the walk over manifests finds, and their faults.
 class ReachabilityWalk {
  public:
   ReachabilityWalk(const Env& env, ObjectStore& store, const PathMap& moves)
       : env_(env), store_(store), moves_(moves) {}
 
   Result<ReachableFiles> Run(const TableMetadata& metadata) {
-    if (metadata.IsEncrypted()) return Encrypted();
-    for (const Snapshot& snapshot : metadata.snapshots()) LH_TRY(AddSnapshot(snapshot));
+    LH_TRY(RefuseEncrypted(metadata));
+    for (const Snapshot& snapshot : metadata.snapshots()) {
+      if (snapshot.manifest_list) LH_TRY(Add(*snapshot.manifest_list, {.role = FileRole::kManifestList}));
+    }
     for (const char* key : kStatisticsLists) {
       if (const Json* list = FindMember(metadata.json(), key)) LH_TRY(AddStatistics(*list).In(key));
     }
-    LH_TRY(Visit("Reading manifest lists", {FileRole::kManifestList}, &ReachabilityWalk::ReadList));
-    LH_TRY(Visit("Reading manifests", {FileRole::kManifest}, &ReachabilityWalk::ReadManifest));
-    LH_TRY(Visit("Measuring files",
-                 {FileRole::kData, FileRole::kEqualityDeletes, FileRole::kPositionDeletes, FileRole::kStatistics},
-                 &ReachabilityWalk::Measure));
+    const WalkOptions options{
+        .moves = moves_, .shows_progress = true, .after_file = std::bind_front(&ReachabilityWalk::Record, this)};
+    LH_TRY(AddManifests(LH_TRY(ListManifests(env_, store_, metadata.snapshots(), options)), options));
+    LH_TRY(MeasureFiles());
     return std::move(reachable_);
   }
 
  private:
-  using Step = Status (ReachabilityWalk::*)(const std::string& stored_path, TableFile& file);
-
   Status Add(const std::string& path, const TableFile& file) {
     const std::scoped_lock lock(mutex_);
     TableFile& known = reachable_.files.try_emplace(path, file).first->second;
@@ -59,13 +53,6 @@ class ReachabilityWalk {
     known.least_recorded_bytes = std::min(*file.least_recorded_bytes, known.least_recorded_bytes.value_or(INT64_MAX));
     known.most_recorded_bytes = std::max(file.most_recorded_bytes, known.most_recorded_bytes);
     return {};
-  }
-
-  Status AddSnapshot(const Snapshot& snapshot) {
-    for (const std::string& path : snapshot.manifests) LH_TRY(Add(path, {.role = FileRole::kManifest}));
-    if (!snapshot.manifest_list) return {};
-    const bool has_files = snapshot.SummaryCount("total-data-files") > 0;
-    return Add(*snapshot.manifest_list, {.role = FileRole::kManifestList, .recorded_rows = has_files ? 1 : 0});
   }
 
   Status AddStatistics(const Json& list) {
@@ -80,73 +67,59 @@ class ReachabilityWalk {
     return {};
   }
 
-  Status Visit(std::string_view label, std::initializer_list<FileRole> roles, Step step) {
+  // Adds the manifests, and the files that they name.
+  Status AddManifests(std::vector<ListedManifest> manifests, const WalkOptions& options) {
+    for (const ListedManifest& manifest : manifests) {
+      const TableFile file{.role = FileRole::kManifest,
+                           .least_recorded_bytes = manifest.least_recorded_bytes,
+                           .most_recorded_bytes = manifest.most_recorded_bytes};
+      if (const Status added = Add(manifest.file.path, file); !added) {
+        reachable_.faults.emplace(manifest.file.path, added.error());
+      }
+    }
+    std::erase_if(manifests, [&](const ListedManifest& listed) { return reachable_.faults.contains(listed.file.path); });
+    std::vector<std::uint8_t> has_position_deletes(manifests.size());
+    const auto add = [&](std::size_t manifest, const ManifestEntry& entry) {
+      if (entry.content == FileContent::kPositionDeletes) has_position_deletes[manifest] = 1;
+      return Add(entry.path, Recorded(RoleOf(entry.content), entry.format, entry.size_bytes, entry.rows));
+    };
+    LH_TRY(ReadManifests(env_, store_, manifests, {}, add, options));
+    for (std::size_t i = 0; i < manifests.size(); ++i) {
+      if (has_position_deletes[i] == 0 || reachable_.faults.contains(manifests[i].file.path)) continue;
+      reachable_.position_delete_manifests.push_back(std::move(manifests[i]));
+    }
+    return {};
+  }
+
+  Status MeasureFiles() {
     std::vector<ReachableFiles::Item*> items;
     for (ReachableFiles::Item& item : reachable_.files) {
-      if (std::ranges::contains(roles, item.second.role)) items.push_back(&item);
+      if (item.second.role != FileRole::kManifestList && item.second.role != FileRole::kManifest) items.push_back(&item);
     }
-    env_.events.BeginStep(label, std::ssize(items), Unit::kItems);
-    const auto memory_of = [&](const ReachableFiles::Item* item) {
-      return step == &ReachabilityWalk::Measure ? 0 : MemoryForManifest(item->second);
-    };
-    return InWaves(env_, std::span(items), memory_of, [&](std::span<ReachableFiles::Item*> wave) {
-      return ParallelFor(env_, wave.size(), env_.limits.requests,
-                         [&](std::size_t i) { return VisitOne(*wave[i], step); });
+    env_.events.BeginStep("Measuring files", std::ssize(items), Unit::kItems);
+    return ParallelFor(env_, items.size(), env_.limits.requests, [&](std::size_t i) -> Status {
+      auto& [path, file] = *items[i];
+      const Result<ObjectInfo> info = store_.Stat(moves_.ApplyOrKeep(path));
+      env_.events.Advance(1);
+      if (!info) return Record(path, 0, info.error());
+      file.stored_bytes = info->size_bytes;
+      return {};
     });
   }
 
-  Status VisitOne(ReachableFiles::Item& item, Step step) {
-    Status status = (this->*step)(moves_.ApplyOrKeep(item.first), item.second);
-    env_.events.Advance(1);
-    if (!status.Is(ErrorKind::kNotFound) && !status.Is(ErrorKind::kCorrupt)) return status;
+  // Records how the reading of a file ended. Fails only if the error is not a fault of that file.
+  Status Record(const std::string& path, std::int64_t stored_bytes, Status status) {
+    if (!status && !status.Is(ErrorKind::kNotFound) && !status.Is(ErrorKind::kCorrupt)) return status;
     const std::scoped_lock lock(mutex_);
-    reachable_.faults.emplace(item.first, status.error());
-    return {};
-  }
-
-  // Reads the whole file, whatever its recorded size.
-  Result<std::string> Fetch(const std::string& path, TableFile& file) {
-    std::string bytes = LH_TRY(store_.Get(path));
-    file.stored_bytes = std::ssize(bytes);
-    return bytes;
-  }
-
-  Status ReadList(const std::string& path, TableFile& file) {
-    const auto manifests = LH_TRY(ReadManifestList(LH_TRY(Fetch(path, file))).In(path));
-    if (std::ssize(manifests) < file.recorded_rows) return CutShort("the files").In(path);
-    for (const ManifestFile& manifest : manifests) {
-      if (manifest.encrypted) return Encrypted();
-      LH_TRY(Add(manifest.path,
-                 Recorded(FileRole::kManifest, FileFormat::kAvro, manifest.size_bytes, manifest.counted_entries)));
-    }
-    return {};
-  }
-
-  Status ReadManifest(const std::string& path, TableFile& file) {
-    const std::string bytes = LH_TRY(Fetch(path, file));
-    std::int64_t entries = 0;
-    LH_TRY(ForEachManifestEntry(bytes, [&](const ManifestEntry& entry) -> Status {
-             ++entries;
-             if (entry.encrypted) return Encrypted();
-             if (!entry.live()) return {};
-             return Add(entry.path, Recorded(RoleOf(entry.content), entry.format, entry.size_bytes, entry.rows));
-           }).In(path));
-    // Avro cannot tell a file that was cut between two blocks from one whose recorded size is stale. Counts can.
-    const bool uncounted_and_empty = entries == 0 && file.stored_bytes < file.least_recorded_bytes;
-    if (file.WrongSize() && (entries < file.recorded_rows || uncounted_and_empty)) return CutShort("entries").In(path);
-    return {};
-  }
-
-  Status Measure(const std::string& path, TableFile& file) {
-    file.stored_bytes = LH_TRY(store_.Stat(path)).size_bytes;
+    reachable_.files.at(path).stored_bytes = stored_bytes;
+    if (!status) reachable_.faults.emplace(path, status.error());
     return {};
   }
 
   const Env& env_;
   ObjectStore& store_;
   const PathMap& moves_;
-  // `mutex_` guards both maps of `reachable_`. A file of the level being visited belongs to the thread that visits it.
-  std::mutex mutex_;
+  std::mutex mutex_;  // The mutex guards both maps of `reachable_` while files are read.
   ReachableFiles reachable_;
 };
 
@@ -177,9 +150,7 @@ Result<ReachableFiles> FindReachableFiles(const Env& env, ObjectStore& store, co
 }
 
 std::int64_t MemoryForManifest(const TableFile& file) {
-  constexpr std::int64_t kCodecBytes = 512 << 10;
-  constexpr std::int64_t kLargestBelieved = std::int64_t{1} << 40U;
-  return kCodecBytes + (4 * std::clamp(file.most_recorded_bytes.value_or(0), file.stored_bytes, kLargestBelieved));
+  return MemoryForManifest(std::max(file.most_recorded_bytes.value_or(0), file.stored_bytes));
 }
 
 }  // namespace lakehand::iceberg

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/env.h"
+#include "iceberg/scan/manifest_walk.h"
 #include "iceberg/spec/manifest.h"
 #include "iceberg/spec/metadata.h"
 #include "iceberg/spec/path_map.h"
@@ -25,8 +26,7 @@ struct TableFile {
   // kept. A manifest list has no recorded size.
   std::optional<std::int64_t> least_recorded_bytes;
   std::optional<std::int64_t> most_recorded_bytes;
-  // For a manifest or a manifest list, `recorded_rows` is a lower bound on the number of records.
-  std::optional<std::int64_t> recorded_rows;
+  std::optional<std::int64_t> recorded_rows;  // Only data and delete files have recorded rows.
   std::int64_t stored_bytes = 0;
 
   // Returns a recorded size that differs from the stored size, or nullopt if there is none.
@@ -42,6 +42,8 @@ struct ReachableFiles {
   // `faults` holds the error for each of `files` that is missing (kNotFound) or damaged (kCorrupt). `files` may lack
   // those that only a faulty manifest or manifest list names.
   std::map<std::string, Error> faults;
+  // These are the sound manifests that name a live position delete file.
+  std::vector<ListedManifest> position_delete_manifests;
 
   // Returns the files that have one of `roles`. The pointers lead into `files`.
   [[nodiscard]] std::vector<const Item*> With(std::initializer_list<FileRole> roles) const;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/env.h"
+#include "iceberg/scan/delete_index.h"
 #include "iceberg/spec/manifest.h"
 #include "iceberg/spec/metadata.h"
 #include "rows/filter.h"
@@ -15,7 +16,7 @@ namespace lakehand::iceberg {
 // Tasks share the entry of a delete file. If a deletion vector applies, no position delete file is listed.
 struct ScanTask {
   std::shared_ptr<const ManifestEntry> file;
-  std::vector<std::shared_ptr<const ManifestEntry>> deletes;
+  DeleteList deletes;
 };
 
 // Returns a task for each data file of `snapshot` that may hold a row for which `filter` holds, in the order of the

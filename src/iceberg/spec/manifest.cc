@@ -6,6 +6,7 @@
 
 #include "avro/container.h"
 #include "base/text.h"
+#include "iceberg/spec/partition_record.h"
 
 namespace lakehand::iceberg {
 namespace {
@@ -41,6 +42,76 @@ Result<Enum> Code(std::int64_t code, Enum last, std::string_view name) {
   return static_cast<Enum>(code);
 }
 
+std::optional<std::string> OptionalBytes(const avro::Value& value) {
+  return value.text().transform([](std::string_view bytes) { return std::string(bytes); });
+}
+
+PartitionSummary ParsePartitionSummary(const avro::Value& record) {
+  const auto is_false = [](const avro::Value& value) {
+    const bool* flag = std::get_if<bool>(&value.data());
+    return flag != nullptr && !*flag;
+  };
+  return {.may_have_nulls = !is_false(record[{509, "contains_null"}]),
+          .may_have_nans = !is_false(record[{518, "contains_nan"}]),
+          .lower = OptionalBytes(record[{510, "lower_bound"}]),
+          .upper = OptionalBytes(record[{511, "upper_bound"}])};
+}
+
+std::vector<ColumnMetrics> ParseColumnMetrics(const avro::Value& file, std::span<const std::int64_t> column_ids) {
+  std::vector<ColumnMetrics> metrics(column_ids.size());
+  // Avro stores a map with integer keys as an array of key and value records.
+  const auto read = [&](avro::FieldKey map, auto member, auto parse) {
+    for (const avro::Value& pair : file[map].items()) {
+      const auto key = pair["key"].integer();
+      const auto found = key ? std::ranges::find(column_ids, *key) : column_ids.end();
+      if (found != column_ids.end()) metrics[found - column_ids.begin()].*member = std::invoke(parse, pair["value"]);
+    }
+  };
+  read({109, "value_counts"}, &ColumnMetrics::values, &avro::Value::integer);
+  read({110, "null_value_counts"}, &ColumnMetrics::nulls, &avro::Value::integer);
+  read({137, "nan_value_counts"}, &ColumnMetrics::nans, &avro::Value::integer);
+  read(field::kLowerBounds, &ColumnMetrics::lower, OptionalBytes);
+  read(field::kUpperBounds, &ColumnMetrics::upper, OptionalBytes);
+  return metrics;
+}
+
+// Returns the spec of a manifest whose list does not give it. Version 1 need only have the spec's fields in the header,
+// and some writers leave out even those.
+std::int64_t SpecIdInHeader(const avro::Header& header, const Partitioning* partitioning) {
+  if (const auto id = header.keys.find("partition-spec-id"); id != header.keys.end()) {
+    if (const auto number = ParseInt(id->second)) return *number;
+  }
+  const auto text = header.keys.find("partition-spec");
+  if (partitioning == nullptr || text == header.keys.end()) return 0;
+  const std::vector<PartitionField> fields = ParsePartitionFields(ParseJson(text->second).value_or(Json()));
+  const auto is_alike = [](const PartitionField& a, const PartitionField& b) {
+    return a.source_id == b.source_id && a.transform == b.transform;
+  };
+  for (const PartitionSpec& spec : partitioning->specs()) {
+    if (std::ranges::equal(spec.fields, fields, is_alike)) return spec.id;
+  }
+  return 0;
+}
+
+// Fills in what an entry leaves to its manifest list. `next_row_id` counts on through the manifest's entries.
+void InheritFromList(avro::Value& record, const ManifestFile& listed, std::optional<std::int64_t>& next_row_id,
+                     ManifestEntry& entry) {
+  entry.snapshot_id = record[{1, "snapshot_id"}].integer().value_or(listed.added_snapshot_id);
+  // Only an added file has the sequence number of its manifest. A version 1 manifest has no such field, and its other
+  // files date from before there were sequence numbers.
+  const avro::Value* own = record.Find({3, "sequence_number"});
+  const bool is_added = entry.status == EntryStatus::kAdded;
+  const std::int64_t inherited = is_added || own != nullptr ? listed.sequence_number : 0;
+  entry.sequence_number = own == nullptr ? inherited : own->integer().value_or(inherited);
+  entry.file_sequence_number = record[{4, "file_sequence_number"}].integer();
+  if (!entry.file_sequence_number && (is_added || inherited == 0)) entry.file_sequence_number = inherited;
+
+  entry.first_row_id = record[field::kDataFile][{142, "first_row_id"}].integer();
+  if (entry.first_row_id || !next_row_id || !entry.live() || entry.content != FileContent::kData) return;
+  entry.first_row_id = next_row_id;
+  if (__builtin_add_overflow(*next_row_id, entry.rows, &*next_row_id)) next_row_id.reset();
+}
+
 }  // namespace
 
 FileFormat FileFormatNamed(std::string_view name) {
@@ -62,6 +133,10 @@ Result<ManifestFile> ParseManifestFile(const avro::Value& record) {
     const std::int64_t count = record[name].integer().value_or(record[old_name].integer().value_or(0));
     manifest.counted_entries += std::clamp<std::int64_t>(count, 0, std::numeric_limits<std::int32_t>::max());
   }
+  manifest.spec_id = record[{502, "partition_spec_id"}].integer();
+  manifest.added_snapshot_id = record[{503, "added_snapshot_id"}].integer().value_or(0);
+  manifest.sequence_number = record[{515, "sequence_number"}].integer().value_or(0);
+  manifest.first_row_id = record[{520, "first_row_id"}].integer();
   return manifest;
 }
 
@@ -76,10 +151,14 @@ Result<ManifestEntry> ParseManifestEntry(const avro::Value& record) {
   entry.rows = LH_TRY(Integer(file, {103, "record_count"}));
   entry.referenced_data_file = file[field::kReferencedDataFile].text();
   entry.encrypted = !file[{131, "key_metadata"}].text().value_or("").empty();
+  if (entry.content == FileContent::kPositionDeletes) {
+    entry.content_offset = file[{144, "content_offset"}].integer();
+    entry.content_bytes = file[{145, "content_size_in_bytes"}].integer();
+  }
   return entry;
 }
 
-Result<std::vector<ManifestFile>> ReadManifestList(std::string_view file) {
+Result<std::vector<ManifestFile>> ReadManifestList(std::string_view file, bool with_partition_summaries) {
   constexpr std::size_t kMostManifests = 1'000'000;
   std::vector<ManifestFile> manifests;
   const auto add = [&](const avro::Value& record) -> Status {
@@ -87,18 +166,38 @@ Result<std::vector<ManifestFile>> ReadManifestList(std::string_view file) {
       return Fail(ErrorKind::kUnsupported, "the list names more than {} manifests", kMostManifests);
     }
     manifests.push_back(LH_TRY(ParseManifestFile(record)));
+    for (const avro::Value& summary : record[{507, "partitions"}].items()) {
+      manifests.back().partitions.push_back(ParsePartitionSummary(summary));
+    }
     return {};
   };
-  LH_TRY(LH_TRY(avro::Reader::Open(file)).ForEach(add, avro::Arrays::kSkip));
+  LH_TRY(LH_TRY(avro::Reader::Open(file)).ForEach(add, with_partition_summaries ? avro::Arrays::kKeep : avro::Arrays::kSkip));
   return manifests;
 }
 
-Status ForEachManifestEntry(std::string_view file, const std::function<Status(ManifestEntry&)>& visit) {
-  const auto parse = [&](const avro::Value& record) -> Status {
+Status ForEachManifestEntry(std::string_view file, const std::function<Status(ManifestEntry&)>& visit,
+                            const ManifestFile& listed, const EntryParts& parts) {
+  const avro::Reader reader = LH_TRY(avro::Reader::Open(file));
+  const std::int64_t spec_id = listed.spec_id ? *listed.spec_id : SpecIdInHeader(reader.header(), parts.partitioning);
+  std::optional<PartitionRecordReader> partitions;
+  if (parts.partitioning != nullptr) partitions = LH_TRY(PartitionRecordReader::For(*parts.partitioning, spec_id));
+  std::optional<std::int64_t> next_row_id = listed.first_row_id;
+  const auto parse = [&](avro::Value& record) -> Status {
     ManifestEntry entry = LH_TRY(ParseManifestEntry(record));
+    entry.spec_id = spec_id;
+    InheritFromList(record, listed, next_row_id, entry);
+    const avro::Value& data_file = record[field::kDataFile];
+    if (partitions) entry.partition = LH_TRY(partitions->Read(data_file[{102, "partition"}]).In(entry.path));
+    if (parts.equality_ids) {
+      constexpr avro::FieldKey kEqualityIds{135, "equality_ids"};
+      for (const avro::Value& id : data_file[kEqualityIds].items()) {
+        entry.equality_ids.push_back(LH_TRY(Required(id.integer(), kEqualityIds)));
+      }
+    }
+    if (!parts.metrics_of.empty()) entry.metrics = ParseColumnMetrics(data_file, parts.metrics_of);
     return visit(entry);
   };
-  return LH_TRY(avro::Reader::Open(file)).ForEach(parse, avro::Arrays::kSkip);
+  return reader.ForEach(parse, parts.equality_ids || !parts.metrics_of.empty() ? avro::Arrays::kKeep : avro::Arrays::kSkip);
 }
 
 }  // namespace lakehand::iceberg

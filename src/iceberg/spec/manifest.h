@@ -16,6 +16,8 @@
 
 namespace lakehand::iceberg {
 
+class Partitioning;
+
 namespace field {
 // These fields belong to a manifest list's record.
 inline constexpr avro::FieldKey kManifestPath{500, "manifest_path"};
@@ -42,6 +44,15 @@ enum class FileFormat : std::uint8_t { kParquet, kAvro, kOrc, kPuffin, kOther };
 FileFormat FileFormatNamed(std::string_view name);
 std::string_view ExtensionOf(FileFormat format);
 
+// A PartitionSummary describes the values that one partition field has in all of a manifest's entries.
+struct PartitionSummary {
+  bool may_have_nulls = true;
+  bool may_have_nans = true;
+  // The bounds are in the form that DecodeBound reads.
+  std::optional<std::string> lower;
+  std::optional<std::string> upper;
+};
+
 // A ManifestFile describes one manifest, as a record of a manifest list does.
 struct ManifestFile {
   std::string path;
@@ -51,6 +62,32 @@ struct ManifestFile {
   // writer left those counts null or zero.
   std::int64_t counted_entries = 0;
   bool encrypted = false;
+  // Where no list gives the spec, the manifest's header does.
+  std::optional<std::int64_t> spec_id;
+  // The manifest's entries inherit `added_snapshot_id`, `sequence_number` and `first_row_id`.
+  std::int64_t added_snapshot_id = 0;
+  std::int64_t sequence_number = 0;
+  std::optional<std::int64_t> first_row_id;
+  // There is one summary for each field of the spec, or none if the list lacks them or they were not asked for.
+  std::vector<PartitionSummary> partitions;
+};
+
+// ColumnMetrics holds what a manifest records about one column of one file. Any of it may be absent, whether or not the
+// file has the column.
+struct ColumnMetrics {
+  std::optional<std::int64_t> values;  // The count of values includes nulls and NaNs.
+  std::optional<std::int64_t> nulls;
+  std::optional<std::int64_t> nans;
+  // The bounds are in the form that DecodeBound reads.
+  std::optional<std::string> lower;
+  std::optional<std::string> upper;
+};
+
+// EntryParts asks for the parts of an entry that are left empty by default, since decoding them is most of the work.
+struct EntryParts {
+  const Partitioning* partitioning = nullptr;  // If it is set, entries have their partitions. It is not owned.
+  bool equality_ids = false;
+  std::vector<std::int64_t> metrics_of;  // Entries have the metrics of the columns with these ids, in this order.
 };
 
 // A ManifestEntry describes one data file or delete file, as a record of a manifest does.
@@ -63,7 +100,7 @@ struct ManifestEntry {
   std::int64_t rows = 0;
   std::optional<std::string> referenced_data_file;
   bool encrypted = false;
-  // The members from here to `first_row_id` have been inherited from the manifest list where the entry leaves them null.
+  // The members from here to `first_row_id` are inherited from the manifest list where the entry leaves them null.
   std::int64_t spec_id = 0;
   std::int64_t snapshot_id = 0;
   std::int64_t sequence_number = 0;  // This is the data sequence number, by which deletes apply.
@@ -75,18 +112,21 @@ struct ManifestEntry {
   // `content_offset` and `content_bytes` give the place of a deletion vector in its Puffin file.
   std::optional<std::int64_t> content_offset;
   std::optional<std::int64_t> content_bytes;
+  std::vector<ColumnMetrics> metrics;
 
   // Returns whether the file is part of the snapshot. The file of an entry that is not live may be gone.
   [[nodiscard]] bool live() const { return status != EntryStatus::kDeleted; }
 };
 
 // ParseManifestFile and ParseManifestEntry each parse one Avro record. They serve callers that keep the record, to read
-// more of it or to write it back.
+// more of it or to write it back. They leave out partition summaries, the EntryParts, and what an entry inherits.
 Result<ManifestFile> ParseManifestFile(const avro::Value& record);
 Result<ManifestEntry> ParseManifestEntry(const avro::Value& record);
 
-Result<std::vector<ManifestFile>> ReadManifestList(std::string_view file);
-// Calls `visit` for each entry of a manifest, in order and whatever its status. It holds one entry at a time.
-Status ForEachManifestEntry(std::string_view file, const std::function<Status(ManifestEntry&)>& visit);
+Result<std::vector<ManifestFile>> ReadManifestList(std::string_view file, bool with_partition_summaries = false);
+// Calls `visit` for each entry of a manifest, in order and whatever its status. It holds one entry at a time. `listed`
+// is the manifest's record in its list, from which the entries inherit.
+Status ForEachManifestEntry(std::string_view file, const std::function<Status(ManifestEntry&)>& visit,
+                            const ManifestFile& listed = {}, const EntryParts& parts = {});
 
 }  // namespace lakehand::iceberg

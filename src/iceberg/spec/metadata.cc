@@ -58,6 +58,7 @@ Result<Snapshot> ReadSnapshot(const Json& json) {
   Snapshot snapshot{.id = *id,
                     .parent_id = FindInt(json, "parent-snapshot-id"),
                     .sequence_number = FindInt(json, "sequence-number").value_or(0),
+                    .schema_id = FindInt(json, "schema-id"),
                     .manifest_list = FindString(json, "manifest-list"),
                     .summary = TextMap(FindMember(json, "summary"))};
   if (snapshot.parent_id == -1) snapshot.parent_id.reset();
@@ -93,7 +94,31 @@ Result<std::optional<std::int64_t>> ReadCurrentSnapshotId(const Json& tree) {
   return main == nullptr ? std::nullopt : FindInt(*main, "snapshot-id");
 }
 
+std::int64_t ReadSourceId(const Json& field) {
+  const auto several = FindItems(field, "source-ids");
+  if (several.empty()) return FindInt(field, "source-id").value_or(-1);
+  return several.size() == 1 && several[0].is_number_integer() ? several[0].get<std::int64_t>() : -1;
+}
+
+std::vector<PartitionField> PartitionFieldsAt(const Json& object, std::string_view key) {
+  const Json* fields = FindMember(object, key);
+  return fields == nullptr ? std::vector<PartitionField>() : ParsePartitionFields(*fields);
+}
+
 }  // namespace
+
+std::vector<PartitionField> ParsePartitionFields(const Json& fields) {
+  constexpr std::int64_t kFirstId = 1000;
+  std::vector<PartitionField> parsed;
+  if (!fields.is_array()) return parsed;
+  for (const Json& field : fields) {
+    parsed.push_back({.name = FindString(field, "name").value_or(""),
+                      .transform = FindString(field, "transform").value_or(""),
+                      .source_id = ReadSourceId(field),
+                      .id = FindInt(field, "field-id").value_or(kFirstId + std::ssize(parsed))});
+  }
+  return parsed;
+}
 
 std::optional<std::string> Snapshot::SummaryText(const std::string& key) const {
   const auto found = summary.find(key);
@@ -132,6 +157,23 @@ Result<TableMetadata> TableMetadata::FromTree(Json tree) {
   return TableMetadata(std::move(parts));
 }
 
+Result<std::vector<Schema>> TableMetadata::Schemas() const {
+  std::vector<Schema> schemas;
+  for (const Json& item : FindItems(json(), "schemas")) schemas.push_back(LH_TRY(ParseSchema(item).In("an earlier schema")));
+  if (schemas.empty()) schemas.push_back(schema());
+  std::ranges::stable_sort(schemas, {}, &Schema::id);
+  return schemas;
+}
+
+std::vector<PartitionSpec> TableMetadata::PartitionSpecs() const {
+  std::vector<PartitionSpec> specs;
+  for (const Json& spec : FindItems(json(), "partition-specs")) {
+    specs.push_back({FindInt(spec, "spec-id").value_or(0), PartitionFieldsAt(spec, "fields")});
+  }
+  if (specs.empty()) specs.push_back({FindInt(json(), "default-spec-id").value_or(0), DefaultPartitionFields()});
+  return specs;
+}
+
 const Snapshot* TableMetadata::FindSnapshot(std::int64_t id) const {
   const auto found = std::ranges::find(snapshots(), id, &Snapshot::id);
   return found == snapshots().end() ? nullptr : &*found;
@@ -159,12 +201,7 @@ std::vector<SnapshotRef> TableMetadata::Refs() const {
 
 std::vector<PartitionField> TableMetadata::DefaultPartitionFields() const {
   const Json* spec = FindById(FindItems(json(), "partition-specs"), "spec-id", FindInt(json(), "default-spec-id"));
-  std::vector<PartitionField> fields;
-  for (const Json& field : spec == nullptr ? FindItems(json(), "partition-spec") : FindItems(*spec, "fields")) {
-    fields.push_back({FindString(field, "name").value_or(""), FindString(field, "transform").value_or(""),
-                      FindInt(field, "source-id").value_or(0)});
-  }
-  return fields;
+  return spec == nullptr ? PartitionFieldsAt(json(), "partition-spec") : PartitionFieldsAt(*spec, "fields");
 }
 
 std::vector<SnapshotLogEntry> TableMetadata::SnapshotLog() const {

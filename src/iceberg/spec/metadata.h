@@ -44,9 +44,12 @@ struct SnapshotRef {
 struct PartitionField {
   std::string name;
   std::string transform;
-  std::int64_t source_id = 0;
+  std::int64_t source_id = 0;  // The source id is -1 if the transform takes several columns.
   std::int64_t id = 0;
 };
+
+// Parses the list of a partition spec's fields. Fields without an id, as format version 1 allows, count from 1000.
+std::vector<PartitionField> ParsePartitionFields(const Json& fields);
 
 struct PartitionSpec {
   std::int64_t id = 0;

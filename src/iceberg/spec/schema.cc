@@ -47,6 +47,8 @@ Result<std::vector<Field>> ParseMembers(const Json& type) {
                 .required = IsTrue(FindMember(member, "required")),
                 .doc = FindString(member, "doc").value_or("")};
     LH_TRY(ParseType(FindMember(member, "type"), field));
+    if (const Json* value = FindMember(member, "initial-default")) field.initial_default = *value;
+    if (const Json* value = FindMember(member, "write-default")) field.write_default = *value;
     fields.push_back(std::move(field));
   }
   return fields;
@@ -59,6 +61,8 @@ Json MembersJson(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     Json member{{"id", field.id}, {"name", field.name}, {"required", field.required}, {"type", TypeJson(field)}};
     if (!field.doc.empty()) member["doc"] = field.doc;
+    if (!field.initial_default.is_null()) member["initial-default"] = field.initial_default;
+    if (!field.write_default.is_null()) member["write-default"] = field.write_default;
     members.push_back(std::move(member));
   }
   return members;
@@ -76,16 +80,32 @@ Json TypeJson(const Field& field) {
   return type;
 }
 
+const Field* FindFieldAmong(const std::vector<Field>& fields, std::int64_t id) {
+  for (const Field& field : fields) {
+    if (field.id == id) return &field;
+    if (const Field* found = FindFieldAmong(field.children, id)) return found;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+const Field* FindField(const Schema& schema, std::int64_t id) { return FindFieldAmong(schema.fields, id); }
 
 Result<Schema> ParseSchema(const Json& json) {
   Schema schema{.id = FindInt(json, "schema-id").value_or(0)};
   schema.fields = LH_TRY(ParseMembers(json));
+  if (const Json* ids = FindMember(json, "identifier-field-ids")) {
+    schema.identifier_field_ids = LH_TRY(FromJson<std::vector<std::int64_t>>(*ids).In("'identifier-field-ids'"));
+  }
   return schema;
 }
 
 Json SchemaJson(const Schema& schema) {
-  return {{"type", "struct"}, {"schema-id", schema.id}, {"fields", MembersJson(schema.fields)}};
+  Json json{{"type", "struct"}, {"schema-id", schema.id}};
+  if (!schema.identifier_field_ids.empty()) json["identifier-field-ids"] = schema.identifier_field_ids;
+  json["fields"] = MembersJson(schema.fields);
+  return json;
 }
 
 std::string TypeText(const Field& field) {
