@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -17,6 +20,16 @@ using Cores = std::counting_semaphore<>;
 // `held_cores` is the semaphore from which this thread holds a core, or null if it holds none.
 thread_local Cores* held_cores = nullptr;
 
+template <typename Work>
+Status RunUnlessCancelled(const Env& env, const Work& work) {
+  LH_TRY(env.cancellation.Check());
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return Fail(ErrorKind::kFailed, "{}", error.what());
+  }
+}
+
 // Runs a parallel loop. Each worker needs one of `cores` to run, unless `cores` is null.
 Status RunLoop(const Env& env, std::size_t count, int workers, Cores* cores,
                const std::function<Status(std::size_t)>& body) {
@@ -25,19 +38,11 @@ Status RunLoop(const Env& env, std::size_t count, int workers, Cores* cores,
   Status first_failure;
   std::size_t first_failed = count;
 
-  const auto call = [&](std::size_t index) -> Status {
-    LH_TRY(env.cancellation.Check());
-    try {
-      return body(index);
-    } catch (const std::exception& error) {
-      return Fail(ErrorKind::kFailed, "{}", error.what());
-    }
-  };
   const auto work = [&](bool has_core) {
     if (cores != nullptr && !has_core) cores->acquire();
     Cores* const outer = std::exchange(held_cores, cores);
     for (std::size_t index = next++; index < count; index = next++) {
-      Status status = call(index);
+      Status status = RunUnlessCancelled(env, [&] { return body(index); });
       if (status) continue;
       next = count;
       const std::scoped_lock lock(mutex);
@@ -62,6 +67,140 @@ Status RunLoop(const Env& env, std::size_t count, int workers, Cores* cores,
   return first_failure;
 }
 
+// An OrderedLoop holds what the workers of ParallelInOrder share. No thread is set aside for the steps: a worker that
+// finds some due runs them, unless another is doing so.
+class OrderedLoop {
+ public:
+  OrderedLoop(const Env& env, std::size_t count, const InOrderOptions& options)
+      : env_(env), count_(count), options_(options) {}
+
+  // Makes calls until none is left, or the loop has failed.
+  void Work(const std::function<Status(std::size_t, Turn&)>& body) {
+    Lock lock(mutex_);
+    while (true) {
+      Await(lock, [&] { return IsOver() || MayStart(); });
+      if (IsOver()) return;
+      const std::size_t index = first_ + calls_.size();
+      calls_.emplace_back();
+      lock.unlock();
+      CallTurn turn(*this, index);
+      Status status = RunUnlessCancelled(env_, [&] { return body(index, turn); });
+      lock.lock();
+      if (!status) has_failed_call_ = true;
+      calls_[index - first_].outcome = std::move(status);
+      RunDueSteps(lock);
+      changed_.notify_all();
+    }
+  }
+
+  // Returns the outcome. Every worker must have returned.
+  [[nodiscard]] const Status& outcome() const { return outcome_; }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  struct Step {
+    std::int64_t held_bytes = 0;
+    std::function<Status()> run;
+  };
+
+  struct Call {
+    std::deque<Step> steps;
+    std::optional<Status> outcome;  // The outcome is set once the call has returned.
+  };
+
+  class CallTurn final : public Turn {
+   public:
+    CallTurn(OrderedLoop& loop, std::size_t index) : loop_(loop), index_(index) {}
+    Status Add(std::int64_t held_bytes, std::function<Status()> step) override {
+      return loop_.Add(index_, {held_bytes, std::move(step)});
+    }
+    [[nodiscard]] bool has_come() const override {
+      const std::scoped_lock lock(loop_.mutex_);
+      return loop_.first_ == index_;
+    }
+
+   private:
+    OrderedLoop& loop_;
+    std::size_t index_;
+  };
+
+  [[nodiscard]] bool IsOver() const { return !outcome_ || has_failed_call_ || first_ + calls_.size() == count_; }
+
+  // A call that waits for room lends its core. If a spare worker started a call with it, memory would only grow.
+  [[nodiscard]] bool MayStart() const {
+    if (calls_.empty()) return true;
+    if (options_.start_slowly && calls_.size() >= first_) return false;
+    return calls_without_room_ == 0 && held_bytes_ <= options_.held_bytes;
+  }
+
+  template <typename Condition>
+  void Await(Lock& lock, const Condition& condition) {
+    while (!condition()) {
+      {
+        const Waiting waiting;
+        changed_.wait(lock, condition);
+        lock.unlock();
+      }
+      lock.lock();
+    }
+  }
+
+  Status Add(std::size_t index, Step step) {
+    Lock lock(mutex_);
+    if (!outcome_) return outcome_;
+    held_bytes_ += step.held_bytes;
+    calls_[index - first_].steps.push_back(std::move(step));
+    RunDueSteps(lock);
+    ++calls_without_room_;
+    // Room is made only by the first call's progress, so that call waits for nothing but its own steps.
+    Await(lock, [&] {
+      return !outcome_ || held_bytes_ <= options_.held_bytes || (index == first_ && calls_.front().steps.empty());
+    });
+    --calls_without_room_;
+    changed_.notify_all();
+    return outcome_;
+  }
+
+  void RunDueSteps(Lock& lock) {
+    if (std::exchange(is_running_steps_, true)) return;
+    while (outcome_ && !calls_.empty()) {
+      Call& call = calls_.front();
+      if (!call.steps.empty()) {
+        Step step = std::move(call.steps.front());
+        call.steps.pop_front();
+        lock.unlock();
+        Status status = RunUnlessCancelled(env_, std::exchange(step.run, nullptr));
+        lock.lock();
+        held_bytes_ -= step.held_bytes;
+        outcome_ = std::move(status);
+      } else if (call.outcome) {
+        outcome_ = *std::move(call.outcome);
+        calls_.pop_front();
+        ++first_;
+      } else {
+        break;
+      }
+      changed_.notify_all();
+    }
+    is_running_steps_ = false;
+  }
+
+  const Env& env_;
+  std::size_t count_;
+  InOrderOptions options_;
+
+  std::mutex mutex_;  // The mutex guards all the members below.
+  std::condition_variable changed_;
+  std::size_t first_ = 0;   // `first_` is the lowest index whose call or steps have not ended.
+  std::deque<Call> calls_;  // These are the calls that have started, from `first_` on.
+  std::int64_t held_bytes_ = 0;
+  int calls_without_room_ = 0;
+  bool is_running_steps_ = false;
+  bool has_failed_call_ = false;
+  Status outcome_;
+};
+
 }  // namespace
 
 Status ParallelFor(const Env& env, std::size_t count, int workers, const std::function<Status(std::size_t)>& body) {
@@ -72,6 +211,17 @@ Status ParallelForSharingCores(const Env& env, std::size_t count, int workers,
                                const std::function<Status(std::size_t)>& body) {
   Cores cores(env.limits.threads - 1);  // The calling thread already holds one core.
   return RunLoop(env, count, workers, &cores, body);
+}
+
+Status ParallelInOrder(const Env& env, std::size_t count, const InOrderOptions& options,
+                       const std::function<Status(std::size_t, Turn&)>& body) {
+  OrderedLoop loop(env, count, options);
+  const std::size_t workers = std::min<std::size_t>(count, std::max(options.workers, 1));
+  const Status started = ParallelForSharingCores(env, workers, options.workers, [&](std::size_t) {
+    loop.Work(body);
+    return Status();
+  });
+  return loop.outcome() ? started : loop.outcome();
 }
 
 std::future<Status> OnIdleCore(std::function<Status()> work) {

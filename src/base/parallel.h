@@ -22,6 +22,31 @@ Status ParallelFor(const Env& env, std::size_t count, int workers, const std::fu
 Status ParallelForSharingCores(const Env& env, std::size_t count, int workers,
                                const std::function<Status(std::size_t)>& body);
 
+// A Turn is the place of one call of ParallelInOrder among the others.
+class Turn {
+ public:
+  virtual ~Turn() = default;
+  // Has `step` run, on any thread, after all steps of lower indices and this call's earlier ones. `held_bytes` is the
+  // memory that the step holds until then. It may wait for room. Once the loop has failed, it returns that failure.
+  virtual Status Add(std::int64_t held_bytes, std::function<Status()> step) = 0;
+  // Returns whether the calls of all lower indices have ended, and their steps have run.
+  [[nodiscard]] virtual bool has_come() const = 0;
+};
+
+struct InOrderOptions {
+  int workers = 1;
+  // The steps that wait for their turn hold at most `held_bytes`, and one step more for each worker.
+  std::int64_t held_bytes = 0;
+  // A loop that may stop early sets `start_slowly`. It then has no more calls under way than it has completed, or one.
+  bool start_slowly = false;
+};
+
+// Works like ParallelForSharingCores, for work whose results must be used in order. Each call passes its results to its
+// Turn as steps, which run one at a time. The outcome is that of a loop on one thread: a call's failure counts only
+// after its steps and all earlier ones have run, and no step runs after a failure.
+Status ParallelInOrder(const Env& env, std::size_t count, const InOrderOptions& options,
+                       const std::function<Status(std::size_t, Turn&)>& body);
+
 // A Waiting object marks a scope in which its thread waits and does not compute. While it lives, a worker of
 // ParallelForSharingCores lends its core to another worker; on other threads it does nothing. The destructor waits for
 // a core, so at that point the thread must hold no lock that another worker may want.

@@ -40,6 +40,24 @@ Status WriteColumn(std::span<const HeldRows> held, std::int64_t rows, int column
   return output.AddChunks(LH_TRY(encoder.Finish()));
 }
 
+Result<EncodedRowGroup> EncodeRowGroup(std::span<const BatchPtr> batches, const Output& output) {
+  EncodedRowGroup group;
+  std::vector<BatchPtr> conformed;
+  for (const BatchPtr& batch : batches) {
+    conformed.push_back(LH_TRY(Conform(batch, output.schema)));
+    group.rows += batch->num_rows();
+  }
+  std::vector<Chunk> chunks;
+  for (int column = 0; group.rows > 0 && column < output.schema->num_fields(); ++column) {
+    ColumnEncoder encoder(output.schema->field(column), output.options);
+    for (const BatchPtr& batch : conformed) LH_TRY(encoder.Add(batch->column(column)));
+    std::ranges::move(LH_TRY(encoder.Finish()), std::back_inserter(chunks));
+  }
+  for (const Chunk& chunk : chunks) group.size_bytes += chunk.bytes->size();
+  group.chunks = std::make_shared<const std::vector<Chunk>>(std::move(chunks));
+  return group;
+}
+
 }  // namespace
 
 struct Writer::Impl {
@@ -126,6 +144,21 @@ Result<std::unique_ptr<Writer>> Writer::Create(ObjectStore& store, const std::st
 
 Status Writer::Append(const BatchPtr& batch, const Constants& constants) {
   return impl_->Attempt([&] { return impl_->Hold(batch, constants); });
+}
+
+Result<EncodedRowGroup> Writer::Encode(std::span<const BatchPtr> batches) const {
+  auto group = Guard(ErrorKind::kFailed, [&] { return EncodeRowGroup(batches, impl_->output); });
+  if (!group) return InFile(group.error(), impl_->path);
+  return group;
+}
+
+Status Writer::AppendEncoded(const EncodedRowGroup& group) {
+  return impl_->Attempt([&]() -> Status {
+    if (group.rows == 0) return {};
+    LH_TRY(impl_->Flush());
+    impl_->output.file->StartRowGroup(group.rows);
+    return impl_->output.AddChunks(*group.chunks);
+  });
 }
 
 Status Writer::CopyRowGroup(Reader& from, int row_group, std::span<const std::uint32_t> dropped,

@@ -52,9 +52,19 @@ struct FileSummary {
   std::vector<ColumnSummary> columns;  // `columns` has one entry for each leaf.
 };
 
+struct Chunk;
+
+// An EncodedRowGroup holds a row group in its stored form, until it is added to the file.
+struct EncodedRowGroup {
+  std::int64_t rows = 0;
+  std::int64_t size_bytes = 0;
+  std::shared_ptr<const std::vector<Chunk>> chunks;
+};
+
 // A Writer writes one Parquet file, choosing an encoding for each column chunk. It writes three-level lists and version
 // 1 pages, and takes field ids from "PARQUET:field_id". The file does not appear in the store before Finish. After a
-// failure, Append, CopyRowGroup and Finish all return that error. Only one thread at a time may use a Writer.
+// failure, every method that adds to the file returns that error. Only one thread at a time may use a Writer, but for
+// Encode.
 class Writer {
  public:
   // `store` must outlive the writer. Fails with kUnsupported if `schema` has no column, or two of the same name.
@@ -65,6 +75,11 @@ class Writer {
   // Adds rows, converted to the file's schema (see Conform in rows/batches.h). A column in `constants` takes that
   // value, whatever the batch holds.
   Status Append(const BatchPtr& batch, const Constants& constants = {});
+  // Encodes rows as one row group, converted as in Append, and leaves the file as it is. Any number of threads may call
+  // it, while another uses the other methods.
+  [[nodiscard]] Result<EncodedRowGroup> Encode(std::span<const BatchPtr> batches) const;
+  // Adds a row group that this writer's Encode has made, after all rows added so far.
+  Status AppendEncoded(const EncodedRowGroup& group);
   // Copies a row group of another file, without the rows in `dropped`. The schema and `constants` apply as in Append.
   // `dropped` is sorted, and numbers rows from the start of that file; rows of other row groups are ignored. The rows
   // become a row group of their own, or none if no row is left.

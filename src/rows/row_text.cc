@@ -1,6 +1,7 @@
 #include "rows/row_text.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <arrow/api.h>
@@ -9,6 +10,7 @@
 #include "base/json.h"
 #include "base/time.h"
 #include "rows/arrow_result.h"
+#include "rows/values_impl.h"
 
 namespace lakehand {
 namespace {
@@ -34,42 +36,109 @@ void AppendFloat(Number value, std::string& out) {
   }
 }
 
+// Appends the last `width` digits of `number`, with zeros before it if it has fewer.
+void AppendDigits(std::uint64_t number, int width, std::string& out) {
+  std::array<char, 20> digits{};
+  for (int at = width - 1; at >= 0; --at, number /= 10) digits[at] = static_cast<char>('0' + (number % 10));
+  out.append(digits.data(), width);
+}
+
+void AppendInteger(std::int64_t value, std::string& out) {
+  const fmt::format_int digits(value);
+  out.append(digits.data(), digits.size());
+}
+
 // Arrow's own text for a decimal turns to an exponent below 0.000001.
 void AppendDecimal(const arrow::Decimal128Array& array, std::int64_t row, std::string& out) {
-  const arrow::Decimal128 value(array.GetValue(row));
   const std::int32_t scale = static_cast<const arrow::DecimalType&>(*array.type()).scale();
+  const arrow::Decimal128 value(array.GetValue(row));
   if (scale <= 0) {
     out += value.ToString(scale);
     return;
   }
-  std::string digits =
-      fmt::format("{:0>{}}", arrow::Decimal128(arrow::Decimal128::Abs(value)).ToIntegerString(), scale + 1);
-  if (value.IsNegative()) out += '-';
-  out += digits.insert(digits.size() - scale, ".");
+  const __int128 digits = DecimalAt(array, row);
+  if (digits < 0) out += '-';
+  const std::size_t begin = out.size();
+  if (digits > -INT64_MAX && digits < INT64_MAX) {
+    AppendInteger(std::abs(static_cast<std::int64_t>(digits)), out);
+  } else {
+    out += value.ToIntegerString().substr(digits < 0 ? 1 : 0);
+  }
+  if (const std::int64_t zeros = scale + 1 - (std::ssize(out) - static_cast<std::int64_t>(begin)); zeros > 0) {
+    out.insert(begin, zeros, '0');
+  }
+  out.insert(out.size() - scale, 1, '.');
 }
 
 // Beyond these days the calendar types overflow, and the stored number is all there is to show.
-bool IsInCalendar(std::chrono::days day) { return std::chrono::abs(day) < std::chrono::years(30000); }
+bool IsInCalendar(std::int64_t day) { return std::abs(day) < 30'000 * 365; }
 
-void AppendDate(std::int32_t value, std::string& out) {
-  const std::chrono::days day(value);
-  out += IsInCalendar(day) ? FormatDate(Date(day)) : fmt::to_string(value);
-}
-
-void AppendMicros(std::int64_t value, bool has_zone, std::string& out) {
-  if (!IsInCalendar(std::chrono::duration_cast<std::chrono::days>(Duration(value)))) {
-    out += fmt::to_string(value);
+void AppendDate(std::int64_t day, std::string& out) {
+  if (!IsInCalendar(day)) {
+    AppendInteger(day, out);
     return;
   }
-  out += FormatTime(Time(Duration(value)));
-  if (!has_zone) out.pop_back();
+  const Date date{std::chrono::days(day)};
+  const std::chrono::year_month_day parts(date);
+  if (int{parts.year()} < 0 || int{parts.year()} > 9999) {
+    out += FormatDate(date);
+    return;
+  }
+  AppendDigits(int{parts.year()}, 4, out);
+  out += '-';
+  AppendDigits(unsigned{parts.month()}, 2, out);
+  out += '-';
+  AppendDigits(unsigned{parts.day()}, 2, out);
+}
+
+constexpr std::int64_t kSecondsPerDay = 86'400;
+
+// Appends a time of day. Its fraction has as many groups of three digits as it needs, but milliseconds always have one.
+void AppendTimeOfDay(std::int64_t value, arrow::TimeUnit::type unit, std::string& out) {
+  const std::int64_t seconds = value / UnitsPerSecond(unit);
+  if (value < 0 || seconds >= kSecondsPerDay) {
+    AppendInteger(value, out);
+    return;
+  }
+  AppendDigits(seconds / 3600, 2, out);
+  out += ':';
+  AppendDigits(seconds / 60 % 60, 2, out);
+  out += ':';
+  AppendDigits(seconds % 60, 2, out);
+  std::int64_t fraction = value % UnitsPerSecond(unit);
+  int width = 3 * static_cast<int>(unit);
+  for (; unit != arrow::TimeUnit::MILLI && width > 0 && fraction % 1000 == 0; width -= 3) fraction /= 1000;
+  if (width == 0) return;
+  out += '.';
+  AppendDigits(fraction, width, out);
+}
+
+void AppendTimestamp(std::int64_t value, const arrow::TimestampType& type, std::string& out) {
+  const std::int64_t per_day = kSecondsPerDay * UnitsPerSecond(type.unit());
+  const std::int64_t rest = value % per_day;
+  const std::int64_t day = (value / per_day) - (rest < 0 ? 1 : 0);
+  if (!IsInCalendar(day)) {
+    AppendInteger(value, out);
+    return;
+  }
+  AppendDate(day, out);
+  out += 'T';
+  AppendTimeOfDay(rest < 0 ? rest + per_day : rest, type.unit(), out);
+  if (!type.timezone().empty()) out += 'Z';
+}
+
+void AppendUuid(std::string_view bytes, std::string& out) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (at == 4 || at == 6 || at == 8 || at == 10) out += '-';
+    out += kDigits[static_cast<unsigned char>(bytes[at]) >> 4];
+    out += kDigits[bytes[at] & 0xF];
+  }
 }
 
 // Appends a value of a type that tables seldom hold, as Arrow prints it.
 Status AppendOther(const arrow::Array& array, std::int64_t row, std::string& out) {
-  std::string text = LH_TRY(array.GetScalar(row))->ToString();
-  if (array.type_id() == Type::TIMESTAMP) std::ranges::replace(text, ' ', 'T');
-  out += text;
+  out += LH_TRY(array.GetScalar(row))->ToString();
   return {};
 }
 
@@ -80,10 +149,10 @@ Status AppendText(const arrow::Array& array, std::int64_t row, std::string& out)
       out += As<arrow::BooleanArray>(array).Value(row) ? "true" : "false";
       return {};
     case Type::INT32:
-      out += fmt::format_int(As<arrow::Int32Array>(array).Value(row)).c_str();
+      AppendInteger(As<arrow::Int32Array>(array).Value(row), out);
       return {};
     case Type::INT64:
-      out += fmt::format_int(As<arrow::Int64Array>(array).Value(row)).c_str();
+      AppendInteger(As<arrow::Int64Array>(array).Value(row), out);
       return {};
     case Type::FLOAT:
       AppendFloat(As<arrow::FloatArray>(array).Value(row), out);
@@ -106,12 +175,18 @@ Status AppendText(const arrow::Array& array, std::int64_t row, std::string& out)
     case Type::FIXED_SIZE_BINARY:
       out += arrow::util::base64_encode(As<arrow::FixedSizeBinaryArray>(array).GetView(row));
       return {};
-    case Type::TIMESTAMP: {
-      const auto& type = static_cast<const arrow::TimestampType&>(*array.type());
-      if (type.unit() != arrow::TimeUnit::MICRO) return AppendOther(array, row, out);
-      AppendMicros(As<arrow::TimestampArray>(array).Value(row), !type.timezone().empty(), out);
+    case Type::TIME64:
+      AppendTimeOfDay(As<arrow::Time64Array>(array).Value(row),
+                      static_cast<const arrow::TimeType&>(*array.type()).unit(), out);
       return {};
-    }
+    case Type::TIMESTAMP:
+      AppendTimestamp(As<arrow::TimestampArray>(array).Value(row),
+                      static_cast<const arrow::TimestampType&>(*array.type()), out);
+      return {};
+    case Type::EXTENSION:
+      if (!IsUuidType(*array.type())) return AppendOther(array, row, out);
+      AppendUuid(As<arrow::FixedSizeBinaryArray>(*As<arrow::ExtensionArray>(array).storage()).GetView(row), out);
+      return {};
     default:
       return AppendOther(array, row, out);
   }
@@ -165,14 +240,16 @@ Status AppendList(const arrow::ListArray& lists, std::int64_t row, std::string& 
 }
 
 Status AppendMap(const arrow::MapArray& maps, std::int64_t row, std::string& out) {
+  // Unlike keys() and items(), these honour the offset of the entries.
+  const arrow::ArrayVector& entries = As<arrow::StructArray>(*maps.values()).fields();
   out += '{';
   for (std::int64_t entry = maps.value_offset(row); entry < maps.value_offset(row + 1); ++entry) {
     if (entry > maps.value_offset(row)) out += ',';
     const std::size_t begin = out.size();
-    LH_TRY(AppendJson(*maps.keys(), entry, out));
+    LH_TRY(AppendJson(*entries[0], entry, out));
     if (out[begin] != '"') QuoteJson(begin, out);
     out += ':';
-    LH_TRY(AppendJson(*maps.items(), entry, out));
+    LH_TRY(AppendJson(*entries[1], entry, out));
   }
   out += '}';
   return {};
@@ -195,7 +272,17 @@ Status AppendJson(const arrow::Array& array, std::int64_t row, std::string& out)
   return {};
 }
 
+Status AppendValue(const arrow::Array& column, std::int64_t row, std::string& out) {
+  return arrow::is_nested(column.type_id()) ? AppendJson(column, row, out) : AppendText(column, row, out);
+}
+
 }  // namespace
+
+Result<std::string> ValueText(const arrow::Array& column, std::int64_t row) {
+  std::string out;
+  LH_TRY(AppendValue(column, row, out));
+  return out;
+}
 
 Result<std::string> CsvHeader(const SchemaPtr& schema) {
   std::string out;
@@ -216,7 +303,7 @@ Result<std::string> ToCsv(const BatchPtr& batch) {
       if (&column != &columns.front()) out += ',';
       if (column->IsNull(row)) continue;
       const std::size_t begin = out.size();
-      LH_TRY(arrow::is_nested(column->type_id()) ? AppendJson(*column, row, out) : AppendText(*column, row, out));
+      LH_TRY(AppendValue(*column, row, out));
       QuoteCsv(begin, out);
     }
     out += '\n';

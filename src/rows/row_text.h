@@ -3,11 +3,15 @@
 // These functions print rows as text. Times are ISO 8601, bytes are Base64, and decimals keep every digit. Each line
 // ends in a line feed.
 
+#include <cstdint>
 #include <string>
 
 #include "rows/batches.h"
 
 namespace lakehand {
+
+// Returns a value that is not null, without quotes. A nested value is JSON.
+Result<std::string> ValueText(const arrow::Array& column, std::int64_t row);
 
 // Returns the CSV line that names the columns, quoted as RFC 4180 says.
 Result<std::string> CsvHeader(const SchemaPtr& schema);

@@ -1,101 +1,92 @@
-#include <charconv>
-
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/hudi_place.h"
-#include "jobs/inspect/hudi_table.h"
+#include "cli/commands/row_printing.h"
+#include "jobs/inspect/hudi_facts.h"
+#include "jobs/inspect/hudi_rows.h"
+#include "jobs/inspect/iceberg_rows.h"
+#include "jobs/inspect/parquet_output.h"
+#include "jobs/inspect/text_output.h"
+#include "report/terminal/row_table.h"
 
 namespace lakehand::cli {
 namespace {
 
-// --json prints one object, so the rows go inside it.
-Result<report::Report> CatAsJson(app::Session& session, ObjectStore& store, inspect::CatRequest request) {
-  constexpr std::size_t kMaxBytes = 64 << 20;
-  request.format = inspect::RowFormat::kJsonLines;
-  std::string rows;
-  LH_TRY(inspect::Cat(session.env(), store, request, [&](std::string_view lines) -> Status {
-    rows += lines;
-    if (rows.size() <= kMaxBytes) return {};
-    return Fail(ErrorKind::kUsage, "the rows are more than the 64 MB that --json holds")
-        .WithHint("Use --format jsonl instead.");
-  }));
-  std::ranges::replace(rows, '\n', ',');
-  if (!rows.empty()) rows.pop_back();
-  report::Report report;
-  report.json["rows"] = LH_TRY(ParseJson("[" + rows + "]"));
-  return report;
+Result<std::optional<std::int64_t>> RowLimit(const Arguments& arguments) {
+  const auto text = arguments.Find("--limit");
+  if (!text) return std::nullopt;
+  if (const auto limit = ParseInt(Trim(*text)); limit && *limit >= 0) return limit;
+  return Fail(ErrorKind::kUsage, "--limit: '{}' is not a number of rows, such as 10", *text);
 }
 
-// Returns whether a spreadsheet would run the cell: it starts as a formula does, and is not just a signed number.
-bool IsFormula(std::string_view cell) {
-  if (cell.starts_with('"')) cell.remove_prefix(1);
-  cell.remove_prefix(std::min(cell.size(), cell.find_first_not_of(" \t\r\n")));
-  if (cell.starts_with('=') || cell.starts_with('@')) return true;
-  if (!cell.starts_with('+') && !cell.starts_with('-')) return false;
-  cell.remove_prefix(1);
-  double number = 0;
-  return !cell.empty() && std::from_chars(cell.begin(), cell.end(), number).ptr != cell.end();
-}
-
-// Returns the offset at which the text of each formula cell begins. `csv` must hold whole rows.
-std::vector<std::size_t> FindFormulas(std::string_view csv) {
-  std::vector<std::size_t> starts;
-  bool quoted = false;
-  for (std::size_t begin = 0, at = 0; at < csv.size(); ++at) {
-    if (csv[at] == '"') quoted = !quoted;
-    if (quoted || (csv[at] != ',' && csv[at] != '\n')) continue;
-    if (IsFormula(csv.substr(begin, at - begin))) starts.push_back(begin + (csv[begin] == '"' ? 1 : 0));
-    begin = at + 1;
+Status CheckOptionsFit(const FoundTable& table, const Arguments& arguments) {
+  const auto refuse = [&](std::string_view option, std::string hint) {
+    return Fail(ErrorKind::kUsage, "{} is for {} tables, but {} is {} table", option, table.hudi ? "Iceberg" : "Hudi",
+                table.name, table.hudi ? "a Hudi" : "an Iceberg")
+        .WithHint(std::move(hint));
+  };
+  if (table.hudi && arguments.Has("--moved")) {
+    return refuse("--moved", "Leave it out: a Hudi table is read wherever its folder lies.");
   }
-  return starts;
-}
-
-std::string EscapeFormulas(std::string_view csv) {
-  std::string escaped;
-  std::size_t done = 0;
-  for (const std::size_t start : FindFormulas(csv)) {
-    escaped.append(csv.substr(done, start - done)) += '\'';
-    done = start;
+  if (table.iceberg && arguments.Has("--partition")) {
+    return refuse("--partition", "Use --where with the table's own columns. It skips the other partitions.");
   }
-  return escaped.append(csv.substr(done));
+  if (table.iceberg && arguments.Has("--meta-columns")) {
+    return refuse("--meta-columns", "Leave it out: only Hudi has the _hoodie_ columns.");
+  }
+  return {};
 }
 
-Status Show(app::Session& session, std::string_view rows) {
-  if (session.style().width == 0) return session.Write(rows);
-  if (rows.ends_with('\n')) rows.remove_suffix(1);
-  std::string shown;
-  for (const std::string_view line : Split(rows, '\n')) shown += report::Printable(line) + "\n";
-  return session.Write(shown);
+// Returns null for a table that has neither columns nor rows yet.
+Result<std::unique_ptr<inspect::RowSource>> OpenRowSource(const Env& env, const FoundTable& table,
+                                                          const Arguments& arguments) {
+  const inspect::RowQuery query{arguments.Find("--as-of"), arguments.Find("--columns"), arguments.Find("--where")};
+  if (table.iceberg) {
+    return inspect::OpenIcebergRows(env, table.iceberg->store, {table.iceberg->file, query, arguments.Has("--moved")})
+        .In(table.name);
+  }
+  if (table.pipeline && !LH_TRY(inspect::IsHudiTable(*table.hudi->store, table.hudi->location))) {
+    return Fail(ErrorKind::kNotFound, "the pipeline {} has no bronze table in {} yet", table.name, table.hudi->location)
+        .WithHint(fmt::format("`lakehand cdc ingest {}` makes it.", ShellWord(table.name)));
+  }
+  return inspect::OpenHudiRows(
+      env, *table.hudi->store,
+      {table.hudi->location, query, arguments.Get("--partition"), arguments.Has("--meta-columns")});
+}
+
+Result<std::unique_ptr<inspect::RowOutput>> OutputFor(app::Session& session, const std::string& format) {
+  const bool is_terminal = session.style().width > 0;
+  const auto write = [&session](std::string_view bytes) { return session.Write(bytes); };
+  const auto print = [&session](std::string_view lines) { return PrintLines(session, lines); };
+  if (format == "parquet" && is_terminal) {
+    return Fail(ErrorKind::kUsage, "Parquet is not for a terminal").WithHint("Add `> rows.parquet` to the command.");
+  }
+  if (format == "parquet") return inspect::MakeParquetOutput(session.env(), write);
+  if (format == "table") return report::MakeRowTable(session.style(), write);
+  if (format == "jsonl") return inspect::MakeJsonLinesOutput(print);
+  if (format == "spreadsheet") return inspect::MakeCsvOutput(session.env(), inspect::Formulas::kEscape, print);
+  return inspect::MakeCsvOutput(session.env(), is_terminal ? inspect::Formulas::kKeep : inspect::Formulas::kWarn,
+                                print);
 }
 
 Result<report::Report> RunCat(app::Session& session, const Arguments& arguments) {
+  const auto limit = LH_TRY(RowLimit(arguments));
   app::Catalogs catalogs(session);
-  const Place place = LH_TRY(ResolvePlace(catalogs, arguments.Get("TABLE")));
-  const auto table = LH_TRY(FindHudiTable(session, place));
-  if (!table) {
-    return Fail(ErrorKind::kUnsupported, "{} is not a Hudi table", place.Describe())
-        .WithHint("`cat` reads Hudi tables. `show` describes an Iceberg table.");
+  const FoundTable table = LH_TRY(FindTable(catalogs, arguments.Get("TABLE")));
+  LH_TRY(CheckOptionsFit(table, arguments));
+  const auto cat = [&](inspect::RowOutput& output) -> Status {
+    const auto source = LH_TRY(OpenRowSource(session.env(), table, arguments));
+    return source ? inspect::Cat(session.env(), *source, output, limit) : Status();
+  };
+  report::Report report;
+  if (session.wants_json()) {
+    const auto print = [&](const WriteLines& write) { return cat(*inspect::MakeJsonLinesOutput(write)); };
+    report.json["rows"] = LH_TRY(GatherJsonLines(print, "Use --format jsonl instead, or --limit."));
+  } else {
+    const auto output = LH_TRY(OutputFor(session, arguments.Get("--format")));
+    LH_TRY(cat(*output));
   }
-  inspect::CatRequest request{table->location, arguments.Get("--partition"), arguments.Find("--as-of"),
-                              arguments.Has("--meta-columns")};
-  if (session.wants_json()) return CatAsJson(session, *table->store, request);
-  if (arguments.Get("--format") == "jsonl") request.format = inspect::RowFormat::kJsonLines;
-  if (arguments.Get("--format") == "parquet") request.format = inspect::RowFormat::kParquet;
-  if (request.format == inspect::RowFormat::kParquet && session.style().width > 0) {
-    return Fail(ErrorKind::kUsage, "Parquet is not for a terminal").WithHint("Add `> rows.parquet` to the command.");
-  }
-  const bool for_spreadsheet = arguments.Get("--format") == "spreadsheet";
-  bool may_warn = request.format == inspect::RowFormat::kCsv && session.style().width == 0;
-  LH_TRY(inspect::Cat(session.env(), *table->store, request, [&](std::string_view bytes) -> Status {
-    if (for_spreadsheet) return Show(session, EscapeFormulas(bytes));
-    if (may_warn && !FindFormulas(bytes).empty()) {
-      may_warn = false;
-      session.env().events.Warn(
-          "a spreadsheet would run some values as formulas; to open the rows in one, use --format spreadsheet");
-    }
-    return Show(session, bytes);
-  }));
-  return report::Report();
+  return report;
 }
 
 }  // namespace
@@ -103,15 +94,29 @@ Result<report::Report> RunCat(app::Session& session, const Arguments& arguments)
 Command CatCommand() {
   return {
       .name = "cat",
-      .summary = "Print the rows of a Hudi table",
-      .examples = {"lakehand cat ./bronze/orders",
+      .summary = "Print the rows of an Iceberg or Hudi table",
+      .details =
+          "--where takes SQL's comparisons of a column with a value, IS NULL, IN, BETWEEN and LIKE 'start%', joined by "
+          "AND, OR and NOT. A time without an offset is in UTC.",
+      .examples = {"lakehand cat local:sales.orders --limit 10 --format table",
+                   "lakehand cat local:sales.orders --as-of 2h --columns id,amount --where \"region = 'eu'\"",
                    "lakehand cat ./silver/orders --partition year=2025/month=2/day=12 --format jsonl"},
-      .parameters = {{"TABLE", Arity::kRequired, "", "A copy-on-write table: its folder, or its name in Glue or Hive"},
-                     {"--partition", Arity::kOptional, "PATH", "Only this partition, or those under it"},
-                     {"--as-of", Arity::kOptional, "INSTANT", "The rows at this instant or time"},
-                     {"--meta-columns", Arity::kFlag, "", "Include Hudi's five _hoodie_ columns"},
-                     {"--format", Arity::kOptional, "csv|spreadsheet|jsonl|parquet",
-                      "Default: csv. spreadsheet is CSV in which no value is a formula"}},
+      .parameters =
+          {
+              {"TABLE", Arity::kRequired, "",
+               "A table's name, its folder, one of its metadata files, or a pipeline, for its bronze table"},
+              {"--as-of", Arity::kOptional, "REF",
+               "The rows at a time, or so long ago; at an Iceberg snapshot id, tag or branch; or at a Hudi instant"},
+              {"--columns", Arity::kOptional, "A,B", "Only these columns, in this order"},
+              {"--where", Arity::kOptional, "CONDITION", "Only the rows for which this holds"},
+              {"--limit", Arity::kOptional, "N", "Only the first N rows"},
+              {"--format", Arity::kOptional, "csv|table|spreadsheet|jsonl|parquet",
+               "Default: csv. table is for people. spreadsheet is CSV in which no value is a formula"},
+              {"--moved", Arity::kFlag, "",
+               "Iceberg: the files lie in the folder given, not where the table records them"},
+              {"--partition", Arity::kOptional, "PATH", "Hudi: only this partition, or those under it"},
+              {"--meta-columns", Arity::kFlag, "", "Hudi: include its five _hoodie_ columns"},
+          },
       .run = RunCat};
 }
 

@@ -1,8 +1,10 @@
 #include "cli/commands/hudi_place.h"
 
+#include "app/pipelines.h"
+#include "base/text.h"
 #include "catalog/misspelling.h"
 #include "jobs/cdc/hive_entry.h"
-#include "jobs/inspect/hudi_table.h"
+#include "jobs/inspect/hudi_facts.h"
 
 namespace lakehand::cli {
 namespace {
@@ -18,12 +20,35 @@ Result<std::optional<HudiPlace>> FindInCatalog(const catalog::TableRef& table) {
   return HudiPlace{cdc::EntryLocation(entry.location), std::move(store)};
 }
 
+Result<FoundTable> FindPipeline(app::Catalogs& catalogs, const std::string& name) {
+  const std::vector<std::string> names = LH_TRY(catalogs.session().config()["pipelines"].Keys());
+  if (!std::ranges::contains(names, name)) {
+    const auto nearest = Nearest(name, names);
+    return Fail(ErrorKind::kUsage, "'{}' is not a pipeline, and is not of the form catalog:namespace.table", name)
+        .WithHint(nearest ? fmt::format("Did you mean the pipeline '{}'?", *nearest)
+                          : fmt::format("A path starts with / or ./, as in {}.", ShellWord("./" + name)));
+  }
+  cdc::Pipeline pipeline = LH_TRY(app::ReadPipeline(catalogs, name));
+  auto store = LH_TRY(app::OpenPipelineStore(catalogs.session(), pipeline));
+  HudiPlace bronze{pipeline.bronze.location, std::move(store)};
+  return FoundTable{.name = name, .hudi = std::move(bronze), .pipeline = std::move(pipeline)};
+}
+
 }  // namespace
 
 Result<std::optional<HudiPlace>> FindHudiTable(app::Session& session, const Place& place) {
   if (place.table) return FindInCatalog(*place.table).In(place.Describe());
   HudiPlace found{place.location, session.OpenStore({})};
   if (!LH_TRY(inspect::IsHudiTable(*found.store, found.location))) return std::nullopt;
+  return found;
+}
+
+Result<FoundTable> FindTable(app::Catalogs& catalogs, std::string_view text) {
+  if (!catalog::IsLocation(text) && !text.contains(':')) return FindPipeline(catalogs, std::string(text));
+  const Place place = LH_TRY(ResolvePlace(catalogs, text));
+  FoundTable found{.name = place.Describe()};
+  found.hudi = LH_TRY(FindHudiTable(catalogs.session(), place));
+  if (!found.hudi) found.iceberg = LH_TRY(LoadPlace(catalogs.session(), place));
   return found;
 }
 

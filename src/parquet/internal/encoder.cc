@@ -9,6 +9,7 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
+#include "parquet/internal/hidden_nulls.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::parquet {
@@ -173,8 +174,8 @@ ColumnEncoder::~ColumnEncoder() = default;
 
 Status ColumnEncoder::Add(const ArrayPtr& values) {
   if (values->length() == 0) return {};
-  if (file_) return file_->Add(values);
-  waiting_.push_back(values);
+  if (file_) return file_->Add(WithoutHiddenNulls(values));
+  waiting_.push_back(WithoutHiddenNulls(values));
   waiting_rows_ += values->length();
   waiting_bytes_ += SizeInMemory(values);
   return waiting_rows_ < kEnoughRowsToChoose && waiting_bytes_ < kEnoughBytesToChoose ? Status() : Start();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/inspect/hudi_table.h"
+#include "jobs/inspect/hudi_facts.h"
 #include "report/report.h"
 #include "report/terminal/text_table.h"
 

@@ -1,33 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/env.h"
 #include "storage/object_store.h"
 
-// This header implements `cat` and `show` for any copy-on-write Hudi table, ours or not.
+// This header implements `show` for any copy-on-write Hudi table, ours or not.
 
 namespace lakehand::inspect {
-
-enum class RowFormat : std::uint8_t { kCsv, kJsonLines, kParquet };
-
-struct CatRequest {
-  std::string location;
-  // `partition` is a whole partition or its first levels, in which `month=02`, `month=2` and `2` are equal. It is empty
-  // to select all partitions.
-  std::string partition;
-  std::optional<std::string> as_of;  // `as_of` is an instant time, the start of one, or a timestamp.
-  bool meta_columns = false;
-  RowFormat format = RowFormat::kCsv;
-};
-
-// Passes the formatted rows to `write`, some at a time, and returns their number.
-Result<std::int64_t> Cat(const Env& env, ObjectStore& store, const CatRequest& request,
-                         const std::function<Status(std::string_view)>& write);
 
 struct HudiInstantFacts {
   std::string time;
