@@ -31,7 +31,7 @@ add_component(bytes -O2 FOLDERS base storage avro iceberg jobs/inventory)
 add_component(files -O1 HEADERS <arrow/api.h> FOLDERS net storage/s3 hudi jobs report/page)
 # These run once for a command or a table, and mostly wait for a service.
 add_component(services -Og
-  FOLDERS catalog jobs/demo jobs/migrate jobs/snowflake_setup jobs/sync doctor report monitor config app cli)
+  FOLDERS catalog jobs/demo jobs/migrate jobs/refs jobs/snowflake_setup jobs/sync doctor report monitor config app cli)
 add_sources_to_components()
 target_sources(lakehand_services PRIVATE ${embedded_sources})
 

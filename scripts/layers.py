@@ -8,7 +8,7 @@ from pathlib import PurePath
 LAYERS = [
     ["base"],
     ["net", "storage", "rows", "avro"],
-    ["storage/s3", "parquet"],
+    ["storage/s3", "parquet", "orc"],
     ["iceberg", "hudi", "changes"],
     ["merge", "catalog"],
     ["catalog/glue", "catalog/hive", "catalog/rest", "catalog/sql", "jobs"],
@@ -23,7 +23,7 @@ LAYERS = [
 UNQUALIFIED = {"base", "storage", "rows"}
 # Formats and jobs reach the world only through interfaces. These are the headers that do it directly.
 ADAPTERS = re.compile(r"net/|storage/(s3/|local_store|posix_file)|catalog/\w+/")
-WITHOUT_ADAPTERS = {"parquet", "iceberg", "hudi", "changes", "merge", "jobs"}
+WITHOUT_ADAPTERS = {"parquet", "orc", "iceberg", "hudi", "changes", "merge", "jobs"}
 PRIVATE = re.compile(r"parquet/(internal|splice)/")
 
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)

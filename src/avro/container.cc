@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 #include <xxhash.h>
 
@@ -32,6 +33,16 @@ Result<Header> ReadHeader(std::string_view& file) {
   return Header{.schema = std::move(schema), .keys = std::move(keys), .codec = codec ? codec.mapped() : "null"};
 }
 
+bool HoldsBlock(std::string_view bytes) {
+  return DecodeLong(bytes) && DecodeBytes(bytes) && bytes.size() >= kMarkerBytes;
+}
+
+// Lengthens `buffer`, which holds the start of the header or of a block. Returns false at the file's end.
+Result<bool> ReadMore(const ByteSource& source, std::string& buffer) {
+  if (buffer.size() <= kMaxBlockBytes) return source(buffer);
+  return Fail(ErrorKind::kUnsupported, "an Avro header or block is larger than {} MB", kMaxBlockBytes >> 20U);
+}
+
 }  // namespace
 
 Result<Reader> Reader::Open(std::string_view file) {
@@ -48,10 +59,6 @@ Status Reader::ForEach(const std::function<Status(Value&)>& visit, Arrays arrays
   return {};
 }
 
-bool Reader::HoldsBlock(std::string_view bytes) {
-  return DecodeLong(bytes) && DecodeBytes(bytes) && bytes.size() >= kMarkerBytes;
-}
-
 Status Reader::ReadBlock(std::string_view& blocks, const std::function<Status(Value&)>& visit, Arrays arrays) const {
   const Codec* codec = LH_TRY(FindCodec(header_.codec));
   const std::int64_t count = LH_TRY(DecodeLong(blocks));
@@ -66,6 +73,29 @@ Status Reader::ReadBlock(std::string_view& blocks, const std::function<Status(Va
     LH_TRY(visit(record));
   }
   if (!records.empty()) return Damaged("a block holds more than the records that it counts");
+  return {};
+}
+
+Result<StreamReader> StreamReader::Open(ByteSource source) {
+  std::string buffer;
+  Result<Reader> reader = Reader::Open(buffer);
+  const auto may_be_avro = [&] { return buffer.starts_with(kMagic) || kMagic.starts_with(buffer); };
+  while (reader.Is(ErrorKind::kCorrupt) && may_be_avro() && LH_TRY(ReadMore(source, buffer))) {
+    reader = Reader::Open(buffer);
+  }
+  if (!reader) return reader.error();
+  buffer.erase(0, buffer.size() - std::exchange(reader->blocks_, {}).size());
+  return StreamReader(std::move(source), *std::move(reader), std::move(buffer));
+}
+
+Status StreamReader::ForEach(const std::function<Status(Value&)>& visit) {
+  for (bool more = true; more || !buffer_.empty();) {
+    std::string_view blocks = buffer_;
+    // At the end, ReadBlock says what is wrong with the bytes that are left.
+    while (!blocks.empty() && (!more || HoldsBlock(blocks))) LH_TRY(reader_.ReadBlock(blocks, visit, Arrays::kKeep));
+    buffer_.erase(0, buffer_.size() - blocks.size());
+    if (more) more = LH_TRY(ReadMore(source_, buffer_));
+  }
   return {};
 }
 

@@ -36,24 +36,39 @@ class Reader {
   // blocks looks complete: only a size or a count recorded elsewhere can reveal that.
   Status ForEach(const std::function<Status(Value& record)>& visit, Arrays arrays = Arrays::kKeep) const;
 
-  // To read a file that is not held whole, give Open its first bytes, and then read a block at a time with
-  // `bytes_after_header`, HoldsBlock and ReadBlock.
-
-  // Returns how many of the bytes given to Open come after the header.
-  [[nodiscard]] std::size_t bytes_after_header() const { return blocks_.size(); }
-  // Returns whether `bytes` starts with a whole block.
-  static bool HoldsBlock(std::string_view bytes);
-  // Removes one block from the front of `blocks`, and calls `visit` for each of its records.
-  Status ReadBlock(std::string_view& blocks, const std::function<Status(Value& record)>& visit,
-                   Arrays arrays = Arrays::kKeep) const;
-
  private:
+  friend class StreamReader;
+
   Reader(Header header, std::string_view marker, std::string_view blocks)
       : header_(std::move(header)), marker_(marker), blocks_(blocks) {}
+  // Removes one block from the front of `blocks`, and calls `visit` for each of its records.
+  Status ReadBlock(std::string_view& blocks, const std::function<Status(Value& record)>& visit, Arrays arrays) const;
 
   Header header_;
   std::string marker_;
   std::string_view blocks_;
+};
+
+// A ByteSource appends the next bytes of a file to `buffer`, or returns false at the file's end.
+using ByteSource = std::function<Result<bool>(std::string& buffer)>;
+
+// A StreamReader decodes the records of a file that is not held whole. It holds about one block at a time.
+class StreamReader {
+ public:
+  // Reads the header. A failure of `source` is returned unchanged, here and by ForEach.
+  static Result<StreamReader> Open(ByteSource source);
+
+  [[nodiscard]] const Header& header() const { return reader_.header(); }
+  // Works like Reader::ForEach. Call it only once.
+  Status ForEach(const std::function<Status(Value& record)>& visit);
+
+ private:
+  StreamReader(ByteSource source, Reader reader, std::string buffer)
+      : source_(std::move(source)), reader_(std::move(reader)), buffer_(std::move(buffer)) {}
+
+  ByteSource source_;
+  Reader reader_;  // The reader has the header and the marker, and no blocks.
+  std::string buffer_;
 };
 
 // A Writer builds a file in memory. The same header and records always give the same bytes.

@@ -12,6 +12,7 @@
 #include "parquet/internal/footer_check.h"
 #include "parquet/internal/guard.h"
 #include "parquet/internal/reader_impl.h"
+#include "parquet/internal/value_range.h"
 
 namespace lakehand::parquet {
 namespace {
@@ -69,6 +70,9 @@ Result<std::vector<RowGroupInfo>> ListRowGroups(const ::parquet::FileMetaData& m
     for (int leaf = 0; leaf < group->num_columns(); ++leaf) {
       info.stored_bytes += std::clamp<std::int64_t>(group->ColumnChunk(leaf)->total_compressed_size(), 0, file_bytes);
     }
+    if (group->num_columns() > 0) {
+      info.begin_bytes = std::clamp<std::int64_t>(group->ColumnChunk(0)->data_page_offset(), 0, file_bytes);
+    }
     rows += info.rows;
     groups.push_back(info);
   }
@@ -87,21 +91,32 @@ Status Load(Reader::Impl& impl) {
   return {};
 }
 
+std::size_t CountLeaves(const arrow::DataType& type) {
+  std::size_t leaves = arrow::is_nested(type.id()) ? 0 : 1;
+  for (const auto& field : type.fields()) leaves += CountLeaves(*field->type());
+  return leaves;
+}
+
+// A Selection says which top-level columns to decode, and how.
+struct Selection {
+  std::vector<int> columns;
+  SchemaPtr wanted;  // The batches are conformed to this schema, unless it is null.
+  Int96Unit int96 = Int96Unit::kMicroseconds;
+};
+
 // A Cursor decodes some columns of one row group, a batch at a time. libparquet's failures are thrown, so call it
 // within Guard.
 class Cursor {
  public:
-  Cursor(const Reader::Impl& file, int row_group, SchemaPtr wanted, ::parquet::ArrowReaderProperties properties)
+  Cursor(const Reader::Impl& file, int row_group, const Selection& selection)
       : file_(file),
         row_group_(row_group),
-        wanted_(std::move(wanted)),
-        properties_(std::move(properties)),
+        wanted_(selection.wanted),
+        properties_(DecodingProperties()),
         rows_left_(file.row_groups[row_group].rows) {
-    for (const auto& field : wanted_->fields()) {
-      if (const auto index = FindColumn(file.schema, field->name())) {
-        std::ranges::copy(file.columns[*index].leaves, std::back_inserter(leaves_));
-      }
-    }
+    if (selection.int96 == Int96Unit::kNanoseconds) properties_.set_coerce_int96_timestamp_unit(arrow::TimeUnit::NANO);
+    for (const int column : selection.columns)
+      std::ranges::copy(file.columns[column].leaves, std::back_inserter(leaves_));
   }
 
   [[nodiscard]] bool done() const { return rows_left_ == 0; }
@@ -110,7 +125,7 @@ class Cursor {
     const std::int64_t rows = std::min(batch_rows_, rows_left_);
     BatchPtr batch = arrow::RecordBatch::Make(arrow::schema({}), rows, arrow::ArrayVector());
     if (!leaves_.empty()) batch = LH_TRY(DecodeWhatFits(rows));
-    batch = LH_TRY(Conform(batch, wanted_));
+    if (wanted_) batch = LH_TRY(Conform(batch, wanted_));
     rows_left_ -= batch->num_rows();
     // Only decoded rows show their size: a dictionary can make gigabytes out of a small chunk.
     const std::int64_t row_bytes = (SizeInMemory(batch) / batch->num_rows()) + 1;
@@ -177,10 +192,9 @@ class Cursor {
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
-Status ScanWith(const Reader::Impl& file, int row_group, const SchemaPtr& wanted,
-                const ::parquet::ArrowReaderProperties& properties, const BatchSink& sink) {
+Status ScanWith(const Reader::Impl& file, int row_group, const Selection& selection, const BatchSink& sink) {
   LH_CHECK(row_group >= 0 && row_group < std::ssize(file.row_groups));
-  for (Cursor cursor(file, row_group, wanted, properties); !cursor.done();) {
+  for (Cursor cursor(file, row_group, selection); !cursor.done();) {
     const auto batch = Guard(ErrorKind::kCorrupt, [&] { return cursor.Next(); });
     if (!batch) return InFile(batch.error(), file.file.path);
     LH_TRY(sink(*batch));
@@ -226,6 +240,26 @@ std::optional<Bounds> Reader::BoundsOf(int row_group, std::string_view column) c
   return bounds ? *bounds : std::nullopt;
 }
 
+ValueRange Reader::ValuesIn(int row_group, std::span<const int> path) const {
+  const Column& column = impl_->columns[path.front()];
+  const arrow::DataType* type = column.field->type().get();
+  std::size_t earlier_leaves = 0;
+  for (const int member : path.subspan(1)) {
+    if (type->id() != arrow::Type::STRUCT) return {};
+    for (int before = 0; before < member; ++before) earlier_leaves += CountLeaves(*type->field(before)->type());
+    type = type->field(member)->type().get();
+  }
+  if (arrow::is_nested(type->id()) || earlier_leaves >= column.leaves.size()) return {};
+  const int leaf = column.leaves[earlier_leaves];
+  return Guard(ErrorKind::kCorrupt,
+               [&]() -> Result<ValueRange> {
+                 const ::parquet::ColumnDescriptor& descriptor = *impl_->metadata->schema()->Column(leaf);
+                 return ValueRangeOf(Describe(*impl_->metadata->RowGroup(row_group)->ColumnChunk(leaf), descriptor),
+                                     descriptor);
+               })
+      .value_or(ValueRange());
+}
+
 bool Reader::IsUuid(int column) const {
   return impl_->schema->field(column)->type()->id() == arrow::Type::FIXED_SIZE_BINARY &&
          impl_->metadata->schema()->Column(impl_->columns[column].leaves.front())->logical_type()->is_UUID();
@@ -238,14 +272,26 @@ bool Reader::HasInt96(int column) const {
 }
 
 Status Reader::Scan(int row_group, const SchemaPtr& wanted, const BatchSink& sink) {
-  return ScanWith(*impl_, row_group, wanted, DecodingProperties(), sink);
+  Selection selection{.wanted = wanted};
+  for (const auto& field : wanted->fields()) {
+    if (const auto index = FindColumn(impl_->schema, field->name())) selection.columns.push_back(*index);
+  }
+  return ScanWith(*impl_, row_group, selection, sink);
+}
+
+Status Reader::ScanStored(int row_group, std::span<const int> columns, Int96Unit int96, const BatchSink& sink) {
+  for (const int column : columns) {
+    if (impl_->columns[column].leaves.empty()) {
+      return Fail(ErrorKind::kCorrupt, "{}: the column '{}' is an empty group", impl_->file.path,
+                  impl_->schema->field(column)->name());
+    }
+  }
+  return ScanWith(*impl_, row_group, {.columns = {columns.begin(), columns.end()}, .int96 = int96}, sink);
 }
 
 Status Reader::ScanNanoseconds(int row_group, int column, const BatchSink& sink) {
-  ::parquet::ArrowReaderProperties properties = DecodingProperties();
-  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::NANO);
   const auto field = impl_->schema->field(column)->WithType(arrow::timestamp(arrow::TimeUnit::NANO));
-  return ScanWith(*impl_, row_group, arrow::schema({field}), properties, sink);
+  return ScanWith(*impl_, row_group, {{column}, arrow::schema({field}), Int96Unit::kNanoseconds}, sink);
 }
 
 Status Reader::ScanAll(const SchemaPtr& wanted, const BatchSink& sink) {

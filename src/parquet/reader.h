@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "rows/batches.h"
+#include "rows/filter.h"
 #include "storage/object_store.h"
 
 namespace lakehand::parquet {
@@ -24,7 +26,10 @@ struct RowGroupInfo {
   std::int64_t first_row = 0;
   std::int64_t rows = 0;
   std::int64_t stored_bytes = 0;
+  std::int64_t begin_bytes = 0;  // The row group starts at this offset in the file.
 };
+
+enum class Int96Unit : std::uint8_t { kMicroseconds, kNanoseconds };
 
 // A Reader reads one Parquet file, fetching only the byte ranges that it needs. Only one thread at a time may use it.
 // Errors name the file. A damaged file fails with kCorrupt, and the store's own errors keep their kind.
@@ -45,6 +50,9 @@ class Reader {
   // Returns the bounds of a top-level column in one row group. Returns nullopt if the file does not record them, or if
   // Bounds cannot hold the column's type.
   [[nodiscard]] std::optional<Bounds> BoundsOf(int row_group, std::string_view column) const;
+  // Returns what the footer says of a primitive column's values in one row group, in the form of the type that schema()
+  // gives it. `path` has the index of a top-level column, and then that of a member for each struct on the way.
+  [[nodiscard]] ValueRange ValuesIn(int row_group, std::span<const int> path) const;
   // Returns whether a top-level column has the logical type UUID, which schema() does not show.
   [[nodiscard]] bool IsUuid(int column) const;
   // Returns whether any leaf of a top-level column is stored as INT96, which schema() does not show.
@@ -56,6 +64,9 @@ class Reader {
   Status Scan(int row_group, const SchemaPtr& wanted, const BatchSink& sink);
   // Calls Scan for every row group, in order.
   Status ScanAll(const SchemaPtr& wanted, const BatchSink& sink);
+  // Works like Scan, but finds the top-level columns by their indices in schema(), and leaves them as they are stored.
+  // `columns` must not repeat an index.
+  Status ScanStored(int row_group, std::span<const int> columns, Int96Unit int96, const BatchSink& sink);
   // Scans a top-level column of INT96 times in nanoseconds, whereas Scan truncates them to microseconds. Nanoseconds
   // wrap around outside the years 1678 to 2262.
   Status ScanNanoseconds(int row_group, int column, const BatchSink& sink);

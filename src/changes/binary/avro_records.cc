@@ -38,13 +38,6 @@ void AppendAvroValue(const avro::Value& value, const avro::Type& written, std::s
   }
 }
 
-Result<avro::Reader> ReadHeader(TextStream& stream) {
-  auto reader = avro::Reader::Open(stream.text());
-  while (reader.Is(ErrorKind::kCorrupt) && stream.Fill().value_or(false)) reader = avro::Reader::Open(stream.text());
-  if (reader) stream.Consume(stream.text().size() - reader->bytes_after_header());
-  return reader;
-}
-
 Result<std::shared_ptr<const FeedType>> AvroRowType(const avro::Header& header) {
   FeedType type = LH_TRY(FeedTypeOf(header.schema.root()));
   if (type.type->id() != arrow::Type::STRUCT) {
@@ -61,24 +54,22 @@ Result<std::shared_ptr<const FeedType>> AvroRowType(const avro::Header& header) 
 }  // namespace
 
 Status ReadAvroRecords(TextStream stream, const Source& source, Caveats& caveats, const RecordSink& sink) {
-  const avro::Reader reader = LH_TRY(ReadHeader(stream));
+  avro::StreamReader reader = LH_TRY(avro::StreamReader::Open([&](std::string& buffer) -> Result<bool> {
+    if (stream.text().empty() && !LH_TRY(stream.Fill())) return false;
+    buffer += stream.text();
+    stream.Consume(stream.text().size());
+    return true;
+  }));
   const auto type = LH_TRY(AvroRowType(reader.header()));
   Messages messages(source, caveats, sink);
   ValueList row;
   std::int64_t rows = 0;
-  const auto add = [&](const avro::Value& record) -> Status {
+  return reader.ForEach([&](const avro::Value& record) -> Status {
     if (record.is_null()) return {};  // A null record is a tombstone.
     row.Clear();
     AppendAvroValue(record, reader.header().schema.root(), {}, row);
     return messages.AddTyped(row.front(), type, rows++);
-  };
-  while (!stream.text().empty() || LH_TRY(stream.Fill())) {
-    if (!avro::Reader::HoldsBlock(stream.text()) && LH_TRY(stream.Fill())) continue;
-    std::string_view blocks = stream.text();
-    LH_TRY(reader.ReadBlock(blocks, add));
-    stream.Consume(stream.text().size() - blocks.size());
-  }
-  return {};
+  });
 }
 
 }  // namespace lakehand::changes

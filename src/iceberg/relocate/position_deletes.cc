@@ -4,16 +4,17 @@
 #include <map>
 #include <vector>
 
-#include <arrow/array/array_binary.h>
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
 #include <arrow/type.h>
-#include <arrow/util/key_value_metadata.h>
 
 #include "avro/container.h"
-#include "iceberg/scan/orc.h"
+#include "iceberg/rows/position_file.h"
 #include "iceberg/spec/puffin.h"
+#include "orc/reader.h"
+#include "orc/writer.h"
 #include "parquet/reader.h"
 #include "parquet/writer.h"
 #include "rows/arrow_result.h"
@@ -33,8 +34,6 @@ DeleteFileFacts FactsOf(const ByPath<Rows>& rows, std::int64_t size_bytes) {
   return {.size_bytes = size_bytes, .lowest_path = rows.begin()->first, .highest_path = rows.rbegin()->first};
 }
 
-Error NoPath() { return Fail(ErrorKind::kCorrupt, "a position delete has no file_path"); }
-
 bool IsColumnar(FileFormat format) { return format == FileFormat::kParquet || format == FileFormat::kOrc; }
 
 struct ColumnarDeletes {
@@ -45,41 +44,28 @@ struct ColumnarDeletes {
   ByPath<BatchPtr> rows;  // The rows lack the path column, which is most of a decoded row.
 };
 
-Result<int> FindPathColumn(const arrow::Schema& schema) {
-  const std::string id = fmt::to_string(field::kDeletedFilePath.id.value_or(0));
-  int column = schema.GetFieldIndex(std::string(field::kDeletedFilePath.name));
-  for (int i = 0; i < schema.num_fields(); ++i) {
-    const auto& keys = schema.field(i)->metadata();
-    if (keys && keys->Get("PARQUET:field_id").ValueOr("") == id) column = i;
-  }
-  if (column < 0 || !arrow::is_binary_like(schema.field(column)->type()->id())) return NoPath();
-  return column;
-}
-
 Status GroupRowsByPath(const arrow::RecordBatch& batch, const PathMap& paths, ColumnarDeletes& deletes) {
   deletes.path_column = LH_TRY(FindPathColumn(*batch.schema()));
-  const auto column = std::static_pointer_cast<arrow::BinaryArray>(batch.column(deletes.path_column));
-  if (column->null_count() != 0) return NoPath();
   const BatchPtr rest = LH_TRY(batch.RemoveColumn(deletes.path_column));
-  for (std::int64_t begin = 0, end = 0; begin < batch.num_rows(); begin = end) {
-    const std::string_view path = column->GetView(begin);
-    while (end < batch.num_rows() && column->GetView(end) == path) ++end;
-    deletes.rows[paths.ApplyOrKeep(path)].push_back(rest->Slice(begin, end - begin));
-  }
-  return {};
+  return ForEachPathRun(*batch.column(deletes.path_column),
+                        [&](std::string_view path, std::int64_t first, std::int64_t rows) {
+                          deletes.rows[paths.ApplyOrKeep(path)].push_back(rest->Slice(first, rows));
+                        });
 }
 
 Result<ColumnarDeletes> ReadColumnar(const DeleteFile& file, const PathMap& paths) {
   ColumnarDeletes deletes;
   deletes.size_bytes = LH_TRY(file.store.Stat(file.path)).size_bytes;
-  const BatchSink add = [&](const BatchPtr& batch) { return GroupRowsByPath(*batch, paths, deletes); };
+  const BatchSink add = [&](const BatchPtr& batch) { return GroupRowsByPath(*batch, paths, deletes).In(file.path); };
   if (file.format == FileFormat::kOrc) {
-    deletes.schema = LH_TRY(ScanOrc(file.store, file.path, deletes.size_bytes, add));
+    const auto reader = LH_TRY(orc::Reader::Open(file.store, file.path, deletes.size_bytes));
+    deletes.schema = reader->schema();
+    LH_TRY(reader->ScanAll(add));
     return deletes;
   }
   deletes.reader = LH_TRY(parquet::Reader::Open(file.store, file.path, deletes.size_bytes));
   deletes.schema = deletes.reader->schema();
-  LH_TRY(deletes.reader->ScanAll(deletes.schema, [&](const BatchPtr& batch) { return add(batch).In(file.path); }));
+  LH_TRY(deletes.reader->ScanAll(deletes.schema, add));
   return deletes;
 }
 
@@ -112,7 +98,7 @@ Status AddRows(const ColumnarDeletes& deletes, parquet::Writer& writer) {
 Result<std::int64_t> WriteColumnar(const ColumnarDeletes& deletes, const DeleteFile& file) {
   if (file.format == FileFormat::kOrc) {
     const std::string bytes =
-        LH_TRY(WriteOrc(deletes.schema, [&](const BatchSink& sink) { return ForEachBatchByPath(deletes, sink); }));
+        LH_TRY(orc::WriteAll(deletes.schema, [&](const BatchSink& sink) { return ForEachBatchByPath(deletes, sink); }));
     LH_TRY(file.store.Put(file.path, bytes));
     return std::ssize(bytes);
   }
@@ -131,7 +117,7 @@ Result<ByPath<avro::Value>> ReadAvro(std::string_view file, const PathMap& paths
   ByPath<avro::Value> rows;
   LH_TRY(LH_TRY(avro::Reader::Open(file)).ForEach([&](avro::Value& row) -> Status {
     const auto old_path = row[field::kDeletedFilePath].text();
-    if (!old_path) return NoPath();
+    if (!old_path) return NoDeletedPath();
     const std::string path = paths.ApplyOrKeep(*old_path);
     row.Set(field::kDeletedFilePath, path);
     rows[path].push_back(std::move(row));
@@ -159,18 +145,15 @@ bool CanRewriteDeletes(FileFormat format) { return format != FileFormat::kOther;
 Result<std::vector<NamedDataFile>> NamedDataFiles(const DeleteFile& file) {
   LH_CHECK(CanRewriteDeletes(file.format));
   std::vector<NamedDataFile> named;
-  const auto add_paths = [&](const auto& by_path) {
-    for (const auto& [path, rows] : by_path) named.push_back({.path = path});
-  };
-  if (IsColumnar(file.format)) {
-    add_paths(LH_TRY(ReadColumnar(file, PathMap())).rows);
+  if (file.format != FileFormat::kPuffin) {
+    const std::int64_t size_bytes = LH_TRY(file.store.Stat(file.path)).size_bytes;
+    for (const auto& [path, positions] :
+         LH_TRY(ReadPositionFile(file.store, {.format = file.format, .path = file.path, .size_bytes = size_bytes}))) {
+      named.push_back({.path = path});
+    }
     return named;
   }
   const std::string bytes = LH_TRY(file.store.Get(file.path));
-  if (file.format == FileFormat::kAvro) {
-    add_paths(LH_TRY(ReadAvro(bytes, PathMap()).In(file.path)));
-    return named;
-  }
   for (const auto& [offset, path] : LH_TRY(VectorsIn(bytes).In(file.path))) named.push_back({path, offset});
   return named;
 }

@@ -2,11 +2,9 @@
 
 #include <array>
 
-#include <arrow/record_batch.h>
-
 #include "avro/container.h"
-#include "iceberg/scan/orc.h"
 #include "iceberg/spec/puffin.h"
+#include "orc/reader.h"
 #include "parquet/reader.h"
 
 namespace lakehand::iceberg {
@@ -43,12 +41,9 @@ Status CheckOrc(ObjectStore& store, const std::string& path, const TableFile& fi
 }
 
 Status DecodeOrc(ObjectStore& store, const std::string& path, const TableFile& file) {
-  std::int64_t rows = 0;
-  LH_TRY(ScanOrc(store, path, file.stored_bytes, [&](const BatchPtr& batch) {
-    rows += batch->num_rows();
-    return Status();
-  }));
-  return CheckRows(file, rows).In(path);
+  const auto reader = LH_TRY(orc::Reader::Open(store, path, file.stored_bytes));
+  LH_TRY(CheckRows(file, reader->rows()).In(path));
+  return reader->ScanAll([](const BatchPtr& /*batch*/) { return Status(); });
 }
 
 }  // namespace

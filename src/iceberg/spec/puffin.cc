@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include <zlib.h>
+
 #include "base/decompress.h"
 
 namespace lakehand::iceberg {
@@ -88,6 +90,16 @@ Result<std::map<std::int64_t, std::string>> VectorsIn(std::string_view file) {
     if (const auto path = DataFileOf(blob)) vectors[FindInt(blob, "offset").value_or(-1)] = *path;
   }
   return vectors;
+}
+
+Result<std::string_view> BitmapInVector(std::string_view vector) {
+  if (!IsBareVector(vector)) return Fail(ErrorKind::kCorrupt, "no deletion vector lies where its manifest says");
+  const std::string_view summed = vector.substr(kWordBytes, vector.size() - (2 * kWordBytes));
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(summed.data()), summed.size());
+  if (checksum != std::byteswap(WordAt(vector, vector.size() - kWordBytes))) {
+    return Fail(ErrorKind::kCorrupt, "a deletion vector does not match its checksum");
+  }
+  return summed.substr(kWordBytes);
 }
 
 Result<std::string> RewritePuffin(std::string_view file, const PathMap& paths) {

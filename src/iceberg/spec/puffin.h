@@ -21,6 +21,9 @@ Status CheckPuffin(std::string_view file);
 // Returns the path of each deletion vector's data file, keyed by the vector's offset. The map is empty for a bare
 // vector.
 Result<std::map<std::int64_t, std::string>> VectorsIn(std::string_view file);
+// Returns the serialised Roaring bitmap inside one deletion vector. Fails with kCorrupt unless the vector's size, magic
+// and checksum are right. The result points into `vector`.
+Result<std::string_view> BitmapInVector(std::string_view vector);
 // Returns the bytes of a file with the same blobs at the same offsets, and a footer that names the mapped data files. A
 // bare vector is returned unchanged.
 Result<std::string> RewritePuffin(std::string_view file, const PathMap& paths);

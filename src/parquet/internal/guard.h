@@ -5,6 +5,7 @@
 #include <parquet/exception.h>
 
 #include "rows/arrow_result.h"
+#include "storage/file_errors.h"
 
 namespace lakehand::parquet {
 
@@ -20,11 +21,6 @@ auto Guard(ErrorKind thrown, const Work& work) -> decltype(work()) {
   } catch (const std::exception& error) {
     return Fail(thrown, "{}", error.what());
   }
-}
-
-// Returns `error` with `path` added, unless the error already names that file, as a store's errors do.
-inline Error InFile(const Error& error, const std::string& path) {
-  return error.message.contains(path) ? error : error.In(path);
 }
 
 }  // namespace lakehand::parquet
