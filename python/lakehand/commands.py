@@ -36,13 +36,30 @@ def show(table: Place, **options: Unpack[Options]) -> Result:
 def cat(
     table: Place,
     *,
+    as_of: str | int | datetime.date | datetime.timedelta | None = None,
+    columns: Names | None = None,
+    where: str | None = None,
+    limit: int | None = None,
+    moved: bool = False,
     partition: str | None = None,
-    as_of: str | datetime.datetime | None = None,
     meta_columns: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """The "rows" of a Hudi table, up to 64 MB of them."""
-    return call("cat", [table], options, partition=partition, as_of=as_of, meta_columns=meta_columns)
+    """The "rows" of an Iceberg or Hudi table, or of a pipeline's bronze table, up to 64 MB of them."""
+    if columns is not None and not isinstance(columns, str):
+        columns = ",".join('"' + name.replace('"', '""') + '"' for name in columns)
+    return call(
+        "cat",
+        [table],
+        options,
+        as_of=as_of,
+        columns=columns,
+        where=where,
+        limit=limit,
+        moved=moved,
+        partition=partition,
+        meta_columns=meta_columns,
+    )
 
 
 def history(
@@ -72,11 +89,57 @@ def diff(
     return call("diff", [table], options, from_=from_, to=to, key=key, rows=rows, moved=moved)
 
 
+def rollback(
+    table: str,
+    *,
+    to: str | int | datetime.date | datetime.timedelta,
+    from_: str | int | None = None,
+    assume_owner: bool = False,
+    dry_run: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Takes an Iceberg table back to an earlier snapshot. The result lists the snapshots that are "undone"."""
+    return call("rollback", [table], options, to=to, from_=from_, assume_owner=assume_owner, dry_run=dry_run)
+
+
+def tag(
+    table: str,
+    name: str,
+    *,
+    at: str | int | datetime.date | datetime.timedelta | None = None,
+    keep: Span | None = None,
+    replace: bool = False,
+    delete: bool = False,
+    assume_owner: bool = False,
+    dry_run: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Gives a snapshot of an Iceberg table a name, or with `delete` removes the name."""
+    return call(
+        "tag",
+        [table, name],
+        options,
+        at=at,
+        keep=keep,
+        replace=replace,
+        delete=delete,
+        assume_owner=assume_owner,
+        dry_run=dry_run,
+    )
+
+
 def register(
     location: Place, table: str, *, replace: bool = False, dry_run: bool = False, **options: Unpack[Options]
 ) -> Result:
     """Gives an existing Iceberg table a name in a catalog."""
     return call("register", [location, table], options, replace=replace, dry_run=dry_run)
+
+
+def unregister(
+    table: str, *, assume_files_stay: bool = False, dry_run: bool = False, **options: Unpack[Options]
+) -> Result:
+    """Removes an Iceberg table's entry from its catalog, and leaves its files."""
+    return call("unregister", [table], options, assume_files_stay=assume_files_stay, dry_run=dry_run)
 
 
 def inventory(

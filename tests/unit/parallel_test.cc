@@ -89,6 +89,54 @@ TEST(ParallelForSharingCores, LeavesSpareWorkersIdleIfNoneWaits) {
   EXPECT_THAT(threads, testing::Each(std::this_thread::get_id()));
 }
 
+TEST(ParallelInOrder, RunsTheStepsInOrderWithinItsMemory) {
+  constexpr int kCalls = 200;
+  constexpr int kWorkers = 6;
+  World world;
+  world.env.limits.threads = 3;
+  std::vector<int> done;
+  std::atomic<int> held = 0;
+  Must(ParallelInOrder(world.env, kCalls, {.workers = kWorkers, .held_bytes = 4},
+                       [&](std::size_t i, Turn& turn) -> Status {
+                         for (int step = 0; step < static_cast<int>(i % 10); ++step) {
+                           if (i % 3 == 0) {
+                             const Waiting waiting;
+                             std::this_thread::yield();
+                           }
+                           EXPECT_LE(++held, 4 + kWorkers + 1);
+                           LH_TRY(turn.Add(1, [&, number = (static_cast<int>(i) * 10) + step] {
+                             done.push_back(number);
+                             --held;
+                             return Status();
+                           }));
+                         }
+                         return {};
+                       }));
+  EXPECT_EQ(done.size(), 900U);
+  EXPECT_TRUE(std::ranges::is_sorted(done));
+}
+
+TEST(ParallelInOrder, FailsAsALoopOnOneThreadWould) {
+  for (const bool first_step_fails : {false, true}) {
+    const World world;
+    std::latch second_has_run(1);
+    std::vector<std::size_t> done;
+    const Status status = ParallelInOrder(world.env, 50, {2, 100}, [&](std::size_t i, Turn& turn) -> Status {
+      if (i == 0) second_has_run.wait();
+      const Status added = turn.Add(1, [&, i]() -> Status {
+        done.push_back(i);
+        if (first_step_fails) return Fail(ErrorKind::kFailed, "the step");
+        return {};
+      });
+      if (i != 1) return added;
+      second_has_run.count_down();
+      throw std::runtime_error("the call");
+    });
+    EXPECT_THAT(status, FailsWith(ErrorKind::kFailed, first_step_fails ? "the step" : "the call"));
+    EXPECT_EQ(done.size(), first_step_fails ? 1U : 2U);
+  }
+}
+
 TEST(OnIdleCore, TakesAnotherThreadOnlyIfACoreIsIdle) {
   World world;
   for (const int threads : {1, 2}) {

@@ -3,10 +3,10 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
+#include "base/time_argument.h"
 #include "hudi/schema.h"
 #include "hudi/version.h"
 #include "parquet/reader.h"
-#include "rows/arrow_result.h"
 #include "storage/waiting_store.h"
 
 namespace lakehand::inspect {
@@ -97,8 +97,10 @@ class HudiRows final : public RowSource {
 };
 
 Result<hudi::InstantTime> InstantMeant(const std::string& as_of, Time now) {
-  if (const auto ago = ParseDuration(as_of)) return hudi::InstantTime::At(now - *ago);
-  return hudi::ParseInstant(as_of);
+  Result<hudi::InstantTime> instant = hudi::ParseInstant(as_of);
+  if (instant) return instant;
+  const Result<Time> time = ParseTimeArgument(as_of, now);
+  return time ? hudi::InstantTime::At(*time) : instant;
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include "jobs/cdc/snapshot.h"
 #include "jobs/cdc/status.h"
 #include "jobs/cdc/verify.h"
-#include "jobs/inspect/hudi_table.h"
+#include "jobs/inspect/hudi_facts.h"
+#include "jobs/inspect/hudi_rows.h"
+#include "jobs/inspect/text_output.h"
 
 namespace lakehand::faults {
 namespace {
@@ -79,10 +81,13 @@ Result<std::string> ReadHudi(Process& process, const std::string& location) {
   }
   if (!LH_TRY(inspect::IsHudiTable(store, location))) return "";
   std::string text;
-  LH_TRY(inspect::Cat(process.env(), store, {.location = location}, [&](std::string_view more) {
+  const auto output = inspect::MakeCsvOutput(process.env(), inspect::Formulas::kKeep, [&](std::string_view more) {
     text += more;
     return Status();
-  }));
+  });
+  if (const auto source = LH_TRY(inspect::OpenHudiRows(process.env(), store, {.location = location}))) {
+    LH_TRY(inspect::Cat(process.env(), *source, *output));
+  }
   std::multiset<std::string> rows;
   for (const std::string_view line : Split(Trim(text), '\n') | std::views::drop(1)) {
     const auto cells = Split(line, ',');  // id, ts, year, month, day
