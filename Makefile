@@ -2,7 +2,7 @@
 CACHE := $(or $(LAKEHAND_CACHE),$(HOME)/.cache/lakehand)
 PEERS ?= $(or $(LAKEHAND_PEERS),$(HOME)/.cache/lakehand-peers)
 JOBS ?= $(shell nproc)
-RACES ?= upsert-recent upsert-uniform upsert-wide upsert-debezium snapshot inventory copy
+RACES ?= upsert-recent upsert-uniform upsert-wide upsert-debezium snapshot inventory copy cat
 BENCH_ARGS ?=
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?=

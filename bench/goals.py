@@ -25,6 +25,7 @@ GOALS = {
     "snapshot": Goal({"duckdb": 6, "spark": 80, "cp": 1 / 1.5}, 100),
     "inventory": Goal({"pyiceberg": 4, "spark": 100}, 150),
     "copy": Goal({"spark": 25, "cp": 1 / 2}, 150),
+    "cat": Goal({"duckdb": 1}, 300),
 }
 
 
