@@ -37,6 +37,15 @@ def spark(hive2, session_catalog, glue, s3):
         yield session
 
 
+@pytest.fixture(scope="module")
+def trino(trino, hive2, s3):
+    """Trino, with a catalog hms_CONNECTOR on the metastore beside each of those on Glue."""
+    for connector, properties in trino_catalogs(hive2, s3).items():
+        pairs = ", ".join(f""" "{key}" = '{value}' """ for key, value in properties.items())
+        trino(f"CREATE CATALOG IF NOT EXISTS hms_{connector} USING {connector} WITH ({pairs})")
+    return trino
+
+
 @pytest.fixture
 def db(hive2):
     with database(hive2) as db:
@@ -77,13 +86,10 @@ def test_tables_migrate_from_hive_to_glue_and_back(lakehand, spark, hive2, glue,
 
 
 def test_engines_read_a_whole_database_through_glue_and_through_hive_after_the_undo(
-    lakehand, spark, session_catalog, trino, hive2, glue, db, bucket, s3
+    lakehand, spark, session_catalog, trino, hive2, glue, db, bucket
 ):
     settings = {"hms": {"uri": hive2} | bucket.properties, "glue": glue.properties | bucket.properties}
     lakehand.configure(json.dumps({"catalog": settings}))
-    for connector, properties in trino_catalogs(hive2, s3).items():
-        pairs = ", ".join(f""" "{key}" = '{value}' """ for key, value in properties.items())
-        trino(f"CREATE CATALOG IF NOT EXISTS hms_{connector} USING {connector} WITH ({pairs})")
     expected, name = [(1, "a"), (2, "b"), (3, "b")], db.name
     db.create(bucket.uri().replace("s3:", "s3a:"))
     forms = {
@@ -128,6 +134,42 @@ def test_engines_read_a_whole_database_through_glue_and_through_hive_after_the_u
     assert ({table: db.whole(table) for table in db.names()}, bucket.files()) == (before, files)
     assert glue.client().get_tables(DatabaseName=name)["TableList"] == []
     read_everything("hms", "hms_")
+
+
+@pytest.mark.parametrize(("catalog", "in_trino"), [("glue", "iceberg"), ("hms", "hms_iceberg")])
+def test_engines_see_a_rollback_and_a_tag(lakehand, spark, trino, hive2, glue, db, bucket, catalog, in_trino):
+    settings = {"hms": {"uri": hive2} | bucket.properties, "glue": glue.properties | bucket.properties}
+    lakehand.configure(json.dumps({"catalog": settings}))
+    ours, table = f"{catalog}:{db.name}.orders", f"{catalog}.{db.name}.orders"
+    good, bad = [(1, "a"), (2, "b")], [(9, "bad")]
+
+    def read(version=""):
+        """What both engines read."""
+        found = rows(spark, f"SELECT * FROM {table} {version}")
+        by_trino = trino(f"SELECT * FROM {in_trino}.{db.name}.orders {version} ORDER BY id")
+        assert [tuple(row.values()) for row in by_trino] == found
+        return found
+
+    spark.sql(f"CREATE NAMESPACE {catalog}.{db.name} LOCATION '{bucket.uri()}'")
+    spark.sql(f"CREATE TABLE {table} (id bigint, note string) USING iceberg LOCATION '{bucket.uri('orders')}'")
+    spark.sql(f"INSERT INTO {table} VALUES {good[0]}, {good[1]}")
+    spark.sql(f"INSERT OVERWRITE {table} VALUES {bad[0]}")
+    first, second = (id_ for _, id_ in rows(spark, f"SELECT committed_at, snapshot_id FROM {table}.snapshots"))
+
+    lakehand("tag", ours, "evidence", "--keep", "30d")
+    lakehand("rollback", ours, "--to", first)
+    assert (read(), read("FOR VERSION AS OF 'evidence'")) == (good, bad)
+    refs = f"SELECT name, type, snapshot_id, max_reference_age_in_ms FROM {table}.refs"
+    assert rows(spark, refs) == [("evidence", "TAG", second, 30 * 86_400_000), ("main", "BRANCH", first, None)]
+    log = rows(spark, f"SELECT made_current_at, snapshot_id, is_current_ancestor FROM {table}.history")
+    assert [entry[1:] for entry in log] == [(first, True), (second, False), (first, True)]
+
+    spark.sql(f"INSERT INTO {table} VALUES (3, 'c')")
+    spark.sql(f"CALL {catalog}.system.expire_snapshots('{db.name}.orders', TIMESTAMP '2999-01-01 00:00:00')")
+    assert (read(), read("FOR VERSION AS OF 'evidence'")) == ([*good, (3, "c")], bad)
+    assert sorted(tuple(row.values()) for row in lakehand.json("cat", ours)["rows"]) == [*good, (3, "c")]
+    lakehand("tag", ours, "evidence", "--delete")
+    assert [ref[0] for ref in rows(spark, refs)] == ["main"]
 
 
 def test_spark_reads_and_updates_a_hudi_table_through_its_entry(lakehand, spark, hive2, db):

@@ -1,0 +1,73 @@
+"""Lets Spark and DuckDB read the public sample tables, with no way to reach the locations that those record."""
+
+import json
+import re
+from contextlib import contextmanager
+from functools import partial
+
+import peers
+from support.spark_tables.reads import Read, spark_rows, versions_of
+
+
+def sample_tables(shared_data):
+    """The folder of each table, by its name."""
+    folders = sorted({file.parents[1] for file in shared_data.glob("iceberg/**/metadata/*.metadata.json")})
+    assert len({folder.name for folder in folders}) == len(folders)
+    return {folder.name: folder for folder in folders}
+
+
+def latest_metadata(folder):
+    files = folder.glob("metadata/*.metadata.json")
+    return max(files, key=lambda path: (json.loads(path.read_text())["last-updated-ms"], path.name))
+
+
+@contextmanager
+def in_memory(spark, folder, location):
+    """Puts a table's files into the JVM's memory, under every spelling of the paths that the table records."""
+    spellings = {location, f"./{location}", *(re.sub("^s3a?:", scheme, location) for scheme in ("s3:", "s3a:"))}
+    parts = [folder, *folder.parent.glob(f"{folder.name}_data*")]
+    files = [file for part in parts for file in part.rglob("*") if file.is_file()]
+    paths = {spelling + str(file).removeprefix(str(folder)): file for file in files for spelling in spellings}
+    memory = spark._jvm.org.apache.iceberg.inmemory.InMemoryFileIO()
+    for path, file in paths.items():
+        memory.addFile(path, file.read_bytes())
+    try:
+        yield
+    finally:  # Several samples record the same location.
+        for path in paths:
+            memory.deleteFile(path)
+
+
+def read_with_spark(spark, folder):
+    file, name = latest_metadata(folder), f"samples.{folder.name}"
+    metadata = json.loads(file.read_text())
+    with in_memory(spark, folder, metadata["location"]):
+        spark.sql("CREATE NAMESPACE IF NOT EXISTS memory.samples")
+        spark.sql(f"CALL memory.system.register_table('{name}', '{metadata['location']}/metadata/{file.name}')")
+        return [
+            Read(ref, operation, schema, spark_rows(spark, f"memory.{name}", ref)[0], {})
+            for ref, operation, schema in versions_of(metadata)
+        ]
+
+
+def read_with_duckdb(folder):
+    file, reads = latest_metadata(folder), []
+    version = file.name.removesuffix(".metadata.json").removeprefix("v")
+    with peers.duckdb() as db:
+        db.execute(f"SET allowed_directories = ['{folder}']; SET enable_external_access = false")
+        for ref, operation, schema in versions_of(json.loads(file.read_text())):
+            at = f", snapshot_from_id = {ref}" if ref else ""
+            query = f"FROM iceberg_scan('{folder}', version = '{version}', allow_moved_paths = true{at})"
+            reads.append(Read(ref, operation, schema, db.execute(query).to_arrow_table(), {}))
+    return reads
+
+
+def judge(spark, folder):
+    """The first engine that reads every snapshot, its reads, and why each engine before it could not."""
+    readers, refusals = {"Spark": partial(read_with_spark, spark), "DuckDB": read_with_duckdb}, {}
+    for engine, read in readers.items():
+        try:
+            return engine, read(folder), refusals
+        except Exception as error:  # Each engine has many kinds of its own.
+            refusals[engine] = str(error)
+    return None, [], refusals
