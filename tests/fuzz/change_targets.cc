@@ -1,8 +1,5 @@
-#include <arrow/adapters/orc/adapter.h>
 #include <arrow/api.h>
-#include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
-#include <parquet/arrow/writer.h>
 
 #include "avro/container.h"
 #include "changes/source.h"
@@ -177,23 +174,10 @@ Seeds AvroChangeSeeds() {
 
 Seeds OrcSeeds() {
   Seeds seeds;
-  for (const auto codec : {arrow::Compression::UNCOMPRESSED, arrow::Compression::GZIP}) {
-    const auto out = Sure(AsResult(arrow::io::BufferOutputStream::Create()));
-    arrow::adapters::orc::WriteOptions options;
-    options.compression = codec;
-    const auto writer = Sure(AsResult(arrow::adapters::orc::ORCFileWriter::Open(out.get(), options)));
-    Sure(AsResult(writer->Write(*SeedRows())));
-    Sure(AsResult(writer->Close()));
-    AddUnderEachSetting(Sure(AsResult(out->Finish()))->ToString(), seeds);
+  for (const bool is_compressed : {false, true}) {
+    AddUnderEachSetting(AsOrc(SeedRows(), is_compressed), seeds);
   }
   return seeds;
-}
-
-std::string AsParquet(const BatchPtr& rows) {
-  const auto out = ::parquet::CreateOutputStream();
-  const auto table = Sure(AsResult(arrow::Table::FromRecordBatches({rows})));
-  Sure(AsResult(::parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), out)));
-  return Sure(AsResult(out->Finish()))->ToString();
 }
 
 // Flattened rows, and the same rows in envelopes.

@@ -7,7 +7,11 @@
 #include <filesystem>
 #include <fstream>
 
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
 #include <arrow/util/compression.h>
+#include <parquet/arrow/writer.h>
 
 #include "rows/arrow_result.h"
 #include "target.h"
@@ -19,7 +23,8 @@ Target chosen;
 
 std::vector<Target> AllTargets() {
   std::vector<Target> all;
-  for (const auto some : {IcebergTargets, ParquetTargets, ThriftTargets, HudiTargets, ChangeTargets, SettingTargets}) {
+  for (const auto some :
+       {IcebergTargets, ScanTargets, ParquetTargets, ThriftTargets, HudiTargets, ChangeTargets, SettingTargets}) {
     for (const Target& target : some()) all.push_back(target);
   }
   return all;
@@ -57,6 +62,23 @@ std::string Gzip(std::string_view text) {
   auto* room = reinterpret_cast<std::uint8_t*>(packed.data());
   packed.resize(Sure(AsResult(codec->Compress(std::ssize(text), bytes, std::ssize(packed), room))));
   return packed;
+}
+
+std::string AsParquet(const BatchPtr& rows) {
+  const auto out = ::parquet::CreateOutputStream();
+  const auto table = Sure(AsResult(arrow::Table::FromRecordBatches({rows})));
+  Sure(AsResult(::parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), out)));
+  return Sure(AsResult(out->Finish()))->ToString();
+}
+
+std::string AsOrc(const BatchPtr& rows, bool is_compressed) {
+  const auto out = Sure(AsResult(arrow::io::BufferOutputStream::Create()));
+  arrow::adapters::orc::WriteOptions options;
+  options.compression = is_compressed ? arrow::Compression::GZIP : arrow::Compression::UNCOMPRESSED;
+  const auto writer = Sure(AsResult(arrow::adapters::orc::ORCFileWriter::Open(out.get(), options)));
+  Sure(AsResult(writer->Write(*rows)));
+  Sure(AsResult(writer->Close()));
+  return Sure(AsResult(out->Finish()))->ToString();
 }
 
 }  // namespace lakehand::fuzz

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "rows/batches.h"
 
 namespace lakehand::fuzz {
 
@@ -22,6 +23,7 @@ std::vector<Target> ChangeTargets();
 std::vector<Target> HudiTargets();
 std::vector<Target> IcebergTargets();
 std::vector<Target> ParquetTargets();
+std::vector<Target> ScanTargets();
 std::vector<Target> SettingTargets();
 std::vector<Target> ThriftTargets();
 
@@ -49,5 +51,8 @@ inline std::string WithChoice(unsigned choice, std::string_view input) {
 }
 
 std::string Gzip(std::string_view text);
+// The pages are not compressed, so that a mutation reaches their values.
+std::string AsParquet(const BatchPtr& rows);
+std::string AsOrc(const BatchPtr& rows, bool is_compressed = false);
 
 }  // namespace lakehand::fuzz
