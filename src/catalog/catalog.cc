@@ -19,7 +19,7 @@ Result<NamespaceDefinition> Catalog::LoadNamespace(const Namespace& /*ns*/) {
 
 Status Catalog::Commit(const TableName& table, const Entry* base, const iceberg::TableChange& change) {
   const auto store = LH_TRY(StoreOf(table));
-  LH_TRY(store->Put(change.next.path, DumpJson(change.next.metadata.json())));
+  LH_TRY(iceberg::WriteMetadataFile(*store, change.next));
   const Pointer pointer{change.next};
   return base == nullptr ? Register(table, pointer) : Repoint(*base, pointer);
 }

@@ -11,7 +11,7 @@
 #include "catalog/definition.h"
 #include "catalog/mirror_mark.h"
 #include "catalog/name.h"
-#include "iceberg/update/metadata_change.h"
+#include "iceberg/update/table_change.h"
 #include "storage/object_store.h"
 
 namespace lakehand::catalog {
@@ -58,6 +58,8 @@ struct CatalogTraits {
   bool writable = true;
   // `keeps_mirror_marks` is false if entries have no room for a MirrorMark. A write then ignores Pointer::mirror.
   bool keeps_mirror_marks = true;
+  // `writes_metadata` is true if Commit has the service write the metadata file, under a name of its own choice.
+  bool writes_metadata = false;
 };
 
 // A DropEffect says what a catalog's service does to a table's files when its entry is dropped, although we never ask

@@ -54,7 +54,9 @@ Result<bool> HasCommitted(const TableRef& table, const iceberg::TableChange& cha
   if (!entry || !entry->skip_reason.empty()) return false;
   if (entry->metadata_location == change.next.path) return true;
   const iceberg::TableMetadata now = LH_TRY(LoadTable(*table.catalog, *entry)).file.metadata;
-  return now.FindSnapshot(change.snapshot_id) != nullptr || now.DescendsFrom(change.next.path);
+  if (now.DescendsFrom(change.next.path)) return true;
+  if (change.snapshot_id) return now.FindSnapshot(*change.snapshot_id) != nullptr;
+  return table.catalog->traits().writes_metadata && change.has_landed(now);
 }
 
 Result<bool> HasMigrationMarkOf(Catalog& catalog, const TableName& table, const TableDefinition& definition) {

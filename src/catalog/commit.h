@@ -24,7 +24,8 @@ struct [[nodiscard]] CommitResult {
 
 // Points `table` at a metadata file that exists. `base` is the entry as it was read, or null if the name was free.
 CommitResult SetPointer(const TableRef& table, const Entry* base, const Pointer& pointer);
-// Commits `change` to `table`. `base` is the entry as it was read, or null to create the table.
+// Makes one attempt to commit `change` to `table`. `base` is the entry as it was read, or null to create the table.
+// Jobs call CommitWithRetry instead (catalog/transaction.h).
 CommitResult CommitChange(const TableRef& table, const Entry* base, const iceberg::TableChange& change);
 // Removes the entry that was read as `base`. Deletes no file.
 CommitResult DropEntry(Catalog& catalog, const Entry& base);

@@ -58,6 +58,8 @@ with DAG("cases", schedule="5 15 * * *", start_date=TICK, default_args=DEFAULTS,
     op.VerifyOperator(task_id="verify_many", table="lake:{{ params.space }}.*", exclude=["lake:*.{{ 'refunds' }}"])
     op.VerifyOperator(task_id="verify_none", table="lake:sales.x*", allow_empty=True)
 
+    op.TagOperator(task_id="tag", table="lake:tagged.t", tag="day-{{ ds }}", keep=timedelta(days=30))
+
     verbose = {"verbose": True}
     op.SyncOperator(task_id="keys", source=ORDERS, target="glue:sales.orders", aws_conn_id="keys", options=verbose)
     op.VerifyOperator(task_id="role", table=ORDERS, aws_conn_id="role", env={"CASE": "role"})

@@ -11,6 +11,7 @@ Each test works in a namespace of its own, so one server can serve them all.
 """
 
 import json
+import shlex
 import uuid
 from dataclasses import dataclass, field
 
@@ -31,6 +32,7 @@ class Subject:
     folds_case: bool = False
     keeps_mirror_marks: bool = True
     moves_pointers: bool = True  # False if an entry can be made and dropped, but not pointed elsewhere
+    promises_files_stay: bool = True  # False if the service is free to delete a dropped table's files
 
 
 class Scene:
@@ -204,6 +206,57 @@ class CatalogContract:
             if run.returncode == 5:
                 lakehand(*inventory(name))
         assert sorted(row["table_name"] for row in scene.rows("iceberg_snapshot_inventory")) == [*names, "first"]
+
+    def test_a_rollback_and_a_tag_are_seen_and_written_on(self, lakehand, scene):
+        orders = scene.it("orders")
+        scene.put("orders")
+        good = scene.load("orders").current_snapshot().snapshot_id
+        assert lakehand.json("tag", orders, "good", "--keep", "30d")["action"] == "create"
+        assert lakehand.json("tag", orders, "good", "--keep", "30d")["action"] == "none"
+        scene.append("orders")
+        bad = scene.load("orders").current_snapshot().snapshot_id
+
+        result = lakehand.json("rollback", orders, "--to", "good")
+        assert ([snapshot["snapshot_id"] for snapshot in result["undone"]], result["warnings"]) == ([str(bad)], [])
+        table = scene.load("orders")
+        assert (table.current_snapshot().snapshot_id, len(table.snapshots())) == (good, 2)
+        assert [entry.snapshot_id for entry in table.history()] == [good, bad, good]
+        assert table.refs()["good"].max_ref_age_ms == 30 * 86_400_000
+        assert lakehand.json("rollback", orders, "--to", "good")["action"] == "none"
+
+        lakehand(*shlex.split(result["undo_command"])[1:])
+        lakehand("tag", orders, "good", "--delete")
+        scene.append("orders")
+        assert (len(scene.rows("orders")), list(scene.load("orders").refs())) == (3, ["main"])
+
+    def test_a_mirror_follows_a_rollback_and_takes_none_itself(self, lakehand, scene):
+        sync = ("sync", scene.source("orders"), scene.it("orders"))
+        table = scene.create("orders", appends=2)
+        good = table.snapshots()[0].snapshot_id
+        lakehand(*sync)
+        files = scene.files()
+        for words in (("rollback", scene.it("orders"), f"--to={good}"), ("tag", scene.it("orders"), "good")):
+            assert shlex.join(("lakehand", *sync)) in lakehand.json(*words, code=1)["error"]["hint"]
+        assert scene.files() == files
+        if scene.subject.moves_pointers:
+            lakehand("rollback", scene.source("orders"), f"--to={good}")
+            lakehand("tag", scene.source("orders"), "good")
+            lakehand(*sync)
+            assert (len(scene.rows("orders")), scene.load("orders").refs()["good"].snapshot_id) == (1, good)
+
+    def test_an_unregistered_table_keeps_its_files_and_comes_back(self, lakehand, scene):
+        unregister = ["unregister", scene.it("orders")]
+        location = scene.put("orders")
+        scene.put("other")
+        files = scene.files()
+        if not scene.subject.promises_files_stay:
+            assert "--assume-files-stay" in lakehand(*unregister, code=1).stderr
+            unregister.append("--assume-files-stay")
+        result = lakehand.json(*unregister)
+        assert (result["metadata_location"], scene.names(), scene.files()) == (location, ["other"], files)
+        assert lakehand.json(*unregister)["action"] == "none"
+        lakehand(*shlex.split(result["undo_command"])[1:])
+        assert len(scene.rows("orders")) == 1
 
     def test_tables_migrate_in_and_are_written_there(self, lakehand, scene):
         scene.create("orders")

@@ -155,7 +155,7 @@ def test_the_scheduler_of_airflow_2_runs_the_examples_and_a_dag_that_waits_for_o
 def lake_for_cases(folder):
     lake = Lake(folder, "lake")
     lake.create("sales.orders", appends=2)
-    for name in ("sales.refunds", "old.t", "planned.a", "planned.b"):
+    for name in ("sales.refunds", "old.t", "planned.a", "planned.b", "tagged.t"):
         lake.create(name)
     lake.create("idle.t")
     lake.edit("idle.t", lambda metadata: metadata["snapshots"][0].update({"timestamp-ms": 1_700_000_000_000}))
@@ -317,6 +317,11 @@ def test_a_copys_check_writes_nothing_and_its_other_flags_are_passed_on(cases):
     assert (cases.tasks["copy_check"], cases.lake.pointer("checked.orders")) == (("failed", 1), None)
     assert {"--repair", "--allow-rewind"} <= set(run_with(cases, "lake:mended.orders")["words"])
     assert cases.lake.rows("mended.orders") == ROW.to_pylist() * 2
+
+
+def test_a_tag_has_its_templated_name_and_its_age_limit(cases):
+    [(name, tag)] = [item for item in cases.lake.load("tagged.t").refs().items() if item[0] != "main"]
+    assert (name[:6], len(name), tag.max_ref_age_ms) == ("day-20", len("day-2025-02-12"), 30 * 86_400_000)
 
 
 def test_verify_takes_a_pattern(airflow, cases):

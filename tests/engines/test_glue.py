@@ -58,6 +58,13 @@ def columns(glue, name="sales.orders"):
     return glue.entry(name)["StorageDescriptor"]["Columns"]
 
 
+def test_unregister_leaves_the_entry_of_a_hudi_table(lakehand, glue, orders):
+    table = {"Name": "trips", "StorageDescriptor": {"InputFormat": "org.apache.hudi.hadoop.HoodieParquetInputFormat"}}
+    glue.catalog.create_table({"DatabaseName": "sales", "TableInput": table})
+    assert "Hudi" in lakehand("unregister", "glue:sales.trips", code=1).stderr
+    assert glue.entry("sales.trips")["Name"] == "trips"
+
+
 def add_entries(glue, location, names, **more):
     glue.catalog.databases.setdefault("sales", {"Name": "sales"})
     for name in names:

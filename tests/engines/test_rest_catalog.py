@@ -30,7 +30,8 @@ def servlet(s3, tmp_path_factory):
 class TestRest(CatalogContract):
     @pytest.fixture
     def subject(self, servlet):
-        return Subject({"type": "rest", "uri": servlet, "repoint-by-drop": "true"}, keeps_mirror_marks=False)
+        settings = {"type": "rest", "uri": servlet, "repoint-by-drop": "true"}
+        return Subject(settings, keeps_mirror_marks=False, promises_files_stay=False)
 
 
 @pytest.fixture
@@ -156,6 +157,60 @@ def test_unregister_reveals_a_last_commit_and_the_entry_is_put_back(lakehand, sc
     assert len(scene.rows("orders")) == 2
     assert lakehand.json(*migrate)["warnings"] == []
     assert (scene.names(), len(scene.lake.rows(f"{scene.space}.orders"))) == ([], 2)
+
+
+def is_commit(request):
+    return request.method == "POST" and request.path.endswith("/tables/orders")
+
+
+@pytest.mark.parametrize("words", [("rollback", "--to", "good"), ("tag", "new"), ("tag", "good", "--delete")])
+def test_a_commit_without_a_snapshot_is_found_after_a_lost_reply(lakehand, scene, front, words):
+    def lose_reply(request):
+        reply = front.forward(request)
+        if not is_commit(request):
+            return reply
+        scene.append("orders")
+        return refusal(504, "GatewayTimeout")
+
+    command = (words[0], scene.it("orders"), *words[1:])
+    scene.put("orders")
+    lakehand("tag", scene.it("orders"), "good")
+    scene.append("orders")
+    front.handle = lambda request: refusal(504, "GatewayTimeout") if is_commit(request) else front.forward(request)
+    lakehand(*command, code=6)
+    front.handle = lose_reply
+    assert lakehand.json(*command)["action"] != "none"
+    assert len(front.seen("POST", "/tables/orders")) == 3
+
+
+def test_a_rollback_does_not_undo_a_commit_that_lands_before_its_own(lakehand, scene, front):
+    def commit_first(request):
+        if is_commit(request):
+            scene.append("orders")
+        return front.forward(request)
+
+    scene.put("orders", appends=2)
+    good = scene.load("orders").snapshots()[0].snapshot_id
+    front.handle = commit_first
+    run = lakehand("rollback", scene.it("orders"), f"--to={good}", code=5)
+    assert str(scene.load("orders").current_snapshot().snapshot_id) in run.stderr
+    assert len(scene.rows("orders")) == 3
+
+
+def test_a_mirror_that_is_behind_is_known_by_its_folder(lakehand, scene):
+    table = scene.create("orders")
+    lakehand("sync", scene.source("orders"), scene.it("orders"))
+    table.append(ROW)
+    assert table.metadata_location in lakehand("tag", scene.it("orders"), "good", code=1).stderr
+
+
+def test_a_table_that_was_migrated_in_is_written_once_the_user_vouches_for_it(lakehand, scene):
+    scene.create("orders")
+    lakehand("migrate", scene.source("orders"), scene.it("orders"), "--keep-source")
+    assert "--assume-owner" in lakehand("tag", scene.it("orders"), "a", code=1).stderr
+    lakehand("tag", scene.it("orders"), "a", "--assume-owner")
+    lakehand("tag", scene.it("orders"), "b")
+    assert sorted(scene.load("orders").refs()) == ["a", "b", "main"]
 
 
 def test_a_migration_takes_the_namespaces_properties_along(lakehand, scene, front, glue, tmp_path):
@@ -458,6 +513,7 @@ class TestDrops:
         for words in (["--dry-run"], []):
             run = lakehand(*migrate, *words, code=1)
             assert "lakehand copy" in run.stdout + run.stderr
+        assert "lakehand copy" in lakehand("unregister", scene.it("orders"), "--assume-files-stay", code=1).stderr
         assert (front.seen("DELETE", ""), scene.files(), scene.names()) == ([], files, ["orders"])
         lakehand("copy", scene.it("orders"), scene.source("orders"))
         assert len(scene.lake.rows(f"{scene.space}.orders")) == 1

@@ -4,8 +4,6 @@
 namespace lakehand {
 namespace {
 
-using testing::ElementsAre;
-
 TEST(Names, SurviveFormattingAndParsing) {
   for (const std::string part : {"plain", "a.b", "say \"x\"", "*", "sp ace", "ü", "a:b", "/a"}) {
     const catalog::TableName name{{part, "db"}, part};
@@ -154,19 +152,6 @@ TEST(TableMetadata, EveryTruncationIsCorrupt) {
   for (std::size_t size = 0; size < text.size(); ++size) {
     EXPECT_THAT(iceberg::TableMetadata::Parse(text.substr(0, size)), FailsWith(ErrorKind::kCorrupt, "JSON"));
   }
-}
-
-TEST(TableChange, ExpiresOldSnapshotsButNotATaggedOne) {
-  World world;
-  Json tree = WriteMetadata(world, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}).metadata.json();
-  tree["refs"]["audit"] = {{"snapshot-id", 1}, {"type", "tag"}};
-  const iceberg::MetadataFile base{"/old", Must(iceberg::TableMetadata::FromTree(tree))};
-  const auto change = Must(iceberg::AddSnapshot(base, {.id = 12, .manifest_list = "list.avro"}, "/new"));
-  EXPECT_NE(change.next.metadata.FindSnapshot(1), nullptr);
-  EXPECT_EQ(change.next.metadata.FindSnapshot(2), nullptr);
-  EXPECT_THAT(change.next.metadata.EarlierFiles(), ElementsAre("/old"));
-  EXPECT_EQ(DumpJson(change.updates.back()), R"({"action":"remove-snapshots","snapshot-ids":[2]})");
-  EXPECT_EQ(change.requirements.back()["snapshot-id"], 11);
 }
 
 }  // namespace

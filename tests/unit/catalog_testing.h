@@ -5,6 +5,7 @@
 #include "catalog/commit.h"
 #include "catalog/sql/sql_catalog.h"
 #include "catalog/sql/sqlite.h"
+#include "iceberg/update/metadata_edit.h"
 #include "testing.h"
 
 namespace lakehand {

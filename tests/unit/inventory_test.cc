@@ -4,6 +4,7 @@
 
 #include "catalog_testing.h"
 #include "jobs/inventory/output_table.h"
+#include "jobs/refs/tag.h"
 #include "storage/forwarding_store.h"
 
 namespace lakehand::inventory {
@@ -128,6 +129,40 @@ TEST_F(InventoryTest, OfTwoOverlappingRunsOneConflictsAndLeavesNoFile) {
   EXPECT_THAT(RunOn(faulty), FailsWith(ErrorKind::kConflict, "lake:ops.inventory"));
   EXPECT_THAT(Flags(), ElementsAre("a 1 No", "a 2 No", "a 3 Yes"));
   EXPECT_EQ(DataFiles(), 2);
+}
+
+TEST_F(InventoryTest, ATagDuringARunCostsNeitherOfThemTheirCommit) {
+  SetTable("a", {1});
+  Must(RunOn(real));
+  SetTable("a", {1, 2});
+  const catalog::TableRef output{real, {{"ops"}, "inventory"}};
+  faulty->on_listing = [&](auto&) {
+    Must(refs::Tag(world.job, {.subject = {output}, .name = "audit"}));
+    return Status();
+  };
+  Must(RunOn(faulty));
+  EXPECT_THAT(Flags(), ElementsAre("a 1 No", "a 2 Yes"));
+  EXPECT_EQ(Must(catalog::LoadTable(output)).file.metadata.Refs().back().name, "audit");
+}
+
+TEST_F(InventoryTest, KeepsTenSnapshotsAndATaggedOneUntilItsAgeLimit) {
+  const catalog::TableRef output{real, {{"ops"}, "inventory"}};
+  const auto kept_after_a_run = [&](std::int64_t id) {
+    SetTable("a", {id});
+    Must(RunOn(real));
+    return Must(catalog::LoadTable(output)).file.metadata;
+  };
+  const std::int64_t first = kept_after_a_run(1).current_snapshot()->id;
+  Must(refs::Tag(world.job, {.subject = {output}, .name = "audit", .keep = std::chrono::hours(1)}));
+  for (std::int64_t id = 2; id < 13; ++id) kept_after_a_run(id);
+  const iceberg::TableMetadata tagged = kept_after_a_run(13);
+  EXPECT_EQ(tagged.snapshots().size(), 11);
+  EXPECT_NE(tagged.FindSnapshot(first), nullptr);
+  EXPECT_EQ(tagged.EarlierFiles().size(), 10);
+  world.clock.Sleep(std::chrono::hours(2));
+  const iceberg::TableMetadata lapsed = kept_after_a_run(14);
+  EXPECT_EQ(lapsed.snapshots().size(), 10);
+  EXPECT_EQ(lapsed.Refs().size(), 1);
 }
 
 TEST_F(InventoryTest, FilesOfAnUnknownCommitStayUntilItCanNoLongerLand) {

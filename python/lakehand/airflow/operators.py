@@ -181,6 +181,34 @@ class VerifyOperator(LakehandOperator):
         super().__init__(**kwargs)
 
 
+class TagOperator(LakehandOperator):
+    """Gives the current snapshot of `table`, or the one `at` a REF, the name `tag`. With `delete` it removes the tag."""
+
+    command = "tag"
+    argument_fields = ("table", "tag")
+    option_fields = ("at", "keep", "replace", "delete")
+    template_fields = (*LakehandOperator.template_fields, "table", "tag", "at", "keep")
+
+    def __init__(
+        self,
+        *,
+        table: str,
+        tag: str,
+        at: str | int | datetime.date | None = None,
+        keep: Span | None = None,
+        replace: bool = False,
+        delete: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        self.table = table
+        self.tag = tag
+        self.at = at
+        self.keep = keep
+        self.replace = replace
+        self.delete = delete
+        super().__init__(**kwargs)
+
+
 class _CdcOperator(LakehandOperator):
     argument_fields = ("pipelines",)
     template_fields: Sequence[str] = (*LakehandOperator.template_fields, "pipelines")

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "catalog/rest/table_access.h"
-#include "iceberg/update/metadata_change.h"
+#include "iceberg/update/metadata_edit.h"
 
 namespace lakehand::rest {
 

@@ -19,7 +19,7 @@ Error ChangedMeanwhile() {
 class RestCatalog final : public catalog::Catalog {
  public:
   RestCatalog(std::string name, std::shared_ptr<Client> client, StoreOpener open_store)
-      : Catalog(std::move(name), {.keeps_mirror_marks = false}),
+      : Catalog(std::move(name), {.keeps_mirror_marks = false, .writes_metadata = true}),
         client_(std::move(client)),
         access_(std::make_shared<TableAccess>(client_, std::move(open_store))),
         new_tables_(client_, access_) {}

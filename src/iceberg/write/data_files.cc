@@ -3,15 +3,11 @@
 #include <algorithm>
 
 #include "avro/container.h"
+#include "iceberg/scan/manifest_walk.h"
 #include "iceberg/spec/manifest.h"
 
 namespace lakehand::iceberg {
 namespace {
-
-constexpr avro::FieldKey kListSpecId{502, "partition_spec_id"};
-constexpr avro::FieldKey kListSequenceNumber{515, "sequence_number"};
-constexpr avro::FieldKey kSequenceNumber{3, "sequence_number"};
-constexpr avro::FieldKey kFileSequenceNumber{4, "file_sequence_number"};
 
 constexpr std::string_view kManifestSchema = R"({"type": "record", "name": "manifest_entry", "fields": [
 {"name": "status", "field-id": 0, "type": "int"},
@@ -52,27 +48,6 @@ std::int64_t SpecId(const TableMetadata& metadata) { return FindInt(metadata.jso
 Error UnwritableVersion(const TableMetadata& metadata) {
   return Fail(ErrorKind::kUnsupported, "it has format version {}, and only 2 can be written",
               metadata.format_version());
-}
-
-// Appends a manifest's live data files to `files`. `listed` is the manifest's record in the manifest list.
-Status ReadManifest(ObjectStore& store, const avro::Value& listed, std::vector<DataFile>& files) {
-  const ManifestFile manifest = LH_TRY(ParseManifestFile(listed));
-  const std::int64_t inherited = listed[kListSequenceNumber].integer().value_or(0);
-  const std::string bytes = LH_TRY(store.Get(manifest.path));
-  if (std::ssize(bytes) < manifest.size_bytes) return Fail(ErrorKind::kCorrupt, "{}: it is cut short", manifest.path);
-  const auto add = [&](const avro::Value& record) -> Status {
-    const ManifestEntry entry = LH_TRY(ParseManifestEntry(record));
-    if (!entry.live()) return {};
-    if (entry.content != FileContent::kData || entry.format != FileFormat::kParquet) {
-      return Fail(ErrorKind::kUnsupported, "{} is not a Parquet data file", entry.path)
-          .WithHint("Compact the table into Parquet files without delete files, with the engine that wrote this.");
-    }
-    files.push_back({entry.path, entry.rows, entry.size_bytes, record[kSequenceNumber].integer().value_or(inherited),
-                     record[kFileSequenceNumber].integer().value_or(inherited),
-                     listed[kListSpecId].integer().value_or(0)});
-    return {};
-  };
-  return LH_TRY(avro::Reader::Open(bytes).In(manifest.path)).ForEach(add, avro::Arrays::kSkip).In(manifest.path);
 }
 
 std::int64_t Sum(std::span<const DataFile> files, std::int64_t DataFile::* member) {
@@ -137,32 +112,31 @@ Json ListRecord(const TableMetadata& base, const std::string& path, std::int64_t
 
 }  // namespace
 
-Result<std::vector<DataFile>> ReadDataFiles(ObjectStore& store, const TableMetadata& metadata) {
+Result<std::vector<DataFile>> ReadDataFiles(const Env& env, ObjectStore& store, const TableMetadata& metadata) {
   if (metadata.format_version() != 2) return UnwritableVersion(metadata);
   if (!metadata.DefaultPartitionFields().empty()) return Fail(ErrorKind::kUnsupported, "it is partitioned");
-  std::vector<DataFile> files = LH_TRY(ReadAnyDataFiles(store, metadata));
+  std::vector<DataFile> files = LH_TRY(ReadAnyDataFiles(env, store, metadata));
   if (std::ranges::any_of(files, [&](const DataFile& file) { return file.spec_id != SpecId(metadata); })) {
     return Fail(ErrorKind::kUnsupported, "it has files from when it was partitioned");
   }
   return files;
 }
 
-Result<std::vector<DataFile>> ReadAnyDataFiles(ObjectStore& store, const TableMetadata& metadata) {
+Result<std::vector<DataFile>> ReadAnyDataFiles(const Env& env, ObjectStore& store, const TableMetadata& metadata) {
   if (metadata.format_version() > 2) return UnwritableVersion(metadata);
   if (metadata.IsEncrypted()) return Fail(ErrorKind::kUnsupported, "it is encrypted");
   std::vector<DataFile> files;
   const Snapshot* snapshot = metadata.current_snapshot();
   if (snapshot == nullptr) return files;
   if (!snapshot->manifest_list) return Fail(ErrorKind::kUnsupported, "its snapshot has no manifest list");
-  const std::string& list = *snapshot->manifest_list;
-  const std::string bytes = LH_TRY(store.Get(list));
-  // The list is checked first, so that any later failure is a manifest's.
-  LH_TRY(ReadManifestList(bytes).In(list));
-  const auto read = [&](const avro::Value& listed) { return ReadManifest(store, listed, files); };
-  LH_TRY(LH_TRY(avro::Reader::Open(bytes)).ForEach(read, avro::Arrays::kSkip));
-  // A list that is cut off between two blocks still reads.
-  if (files.empty() && snapshot->SummaryCount("total-data-files") > 0) {
-    return Fail(ErrorKind::kCorrupt, "{}: it is cut short", list);
+  const std::vector<ListedManifest> manifests = LH_TRY(ListManifests(env, store, std::span(snapshot, 1)));
+  for (ManifestEntry& entry : LH_TRY(ReadLiveEntries(env, store, manifests))) {
+    if (entry.content != FileContent::kData || entry.format != FileFormat::kParquet) {
+      return Fail(ErrorKind::kUnsupported, "{} is not a Parquet data file", entry.path)
+          .WithHint("Compact the table into Parquet files without delete files, with the engine that wrote this.");
+    }
+    files.push_back({std::move(entry.path), entry.rows, entry.size_bytes, entry.sequence_number,
+                     entry.file_sequence_number.value_or(entry.sequence_number), entry.spec_id});
   }
   return files;
 }

@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "base/env.h"
 #include "iceberg/spec/metadata.h"
 #include "storage/object_store.h"
 
 // These functions list the data files of an unpartitioned version 2 table without delete files, and write the manifests
-// that replace those files.
+// that replace those files. They serve Overwrite, and so only the inventory and the demo: the manifests have no
+// partitions and no metrics, and carry over no file.
 
 namespace lakehand::iceberg {
 
@@ -25,10 +27,10 @@ struct DataFile {
 
 // Returns the live data files of the current snapshot. Fails with kUnsupported if the table is partitioned, encrypted
 // or not of version 2, or if it has delete files or files other than Parquet.
-Result<std::vector<DataFile>> ReadDataFiles(ObjectStore& store, const TableMetadata& metadata);
+Result<std::vector<DataFile>> ReadDataFiles(const Env& env, ObjectStore& store, const TableMetadata& metadata);
 // Returns the data files as ReadDataFiles does, but accepts a table of version 1 or 2, partitioned or not. The files
 // that it returns must not be among a Replacement's removed files.
-Result<std::vector<DataFile>> ReadAnyDataFiles(ObjectStore& store, const TableMetadata& metadata);
+Result<std::vector<DataFile>> ReadAnyDataFiles(const Env& env, ObjectStore& store, const TableMetadata& metadata);
 
 // A Replacement lists the files that one snapshot adds and removes. `removed` must be all of the table's data files,
 // since the snapshot keeps none. It does not own the lists.

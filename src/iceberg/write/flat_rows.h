@@ -11,7 +11,7 @@
 #include "parquet/writer.h"
 
 // This header reads and writes, a row at a time, the Parquet files of tables whose columns are all string, long or
-// timestamptz. A `schema` with any other type crashes the process.
+// timestamptz. A `schema` with any other type crashes the process. Only the inventory and the demo use it.
 
 namespace lakehand::iceberg {
 

@@ -1,7 +1,5 @@
 #include "iceberg/write/overwrite.h"
 
-#include <algorithm>
-
 #include "iceberg/write/own_files.h"
 #include "storage/path.h"
 
@@ -9,6 +7,14 @@ namespace lakehand::iceberg {
 namespace {
 
 constexpr std::int64_t kTargetFileBytes = 128 << 20;
+
+// Returns all that a snapshot which replaces the table's rows depends on.
+auto BasisOfOverwrite(const TableMetadata& table) {
+  const Snapshot* current = table.current_snapshot();
+  return std::tuple(table.uuid(), table.location(), table.format_version(), table.last_sequence_number(),
+                    current == nullptr ? std::nullopt : std::optional(current->id), table.schema().id,
+                    table.schema().fields, FindInt(table.json(), "default-spec-id"));
+}
 
 }  // namespace
 
@@ -55,22 +61,27 @@ Result<std::string> Overwrite::Attach(const Schema& schema, std::vector<FlatRow>
   return name;
 }
 
-Result<TableChange> Overwrite::Finish(std::map<std::string, std::string> summary) {
+Status Overwrite::Finish(std::map<std::string, std::string> summary) {
   LH_TRY(EndFile());
   const TableMetadata& table = base_.metadata;
   const Replacement files{added_, removed_};
   summary.merge(SummaryOf(files));
   if (attachment_) summary[kAttachmentKey] = *attachment_;
-  Snapshot snapshot{.id = static_cast<std::int64_t>(env_.ids.Random() >> 1U),
-                    .sequence_number = table.last_sequence_number() + 1,
-                    // Iceberg's Java library refuses a table whose log goes back in time.
-                    .committed_at = std::max(env_.clock.Now(), table.updated_at()),
-                    .manifest_list = TrackNewFile(NewFileName(env_.ids, table, "metadata", "-list.avro")),
-                    .summary = std::move(summary)};
-  if (const Snapshot* parent = table.current_snapshot()) snapshot.parent_id = parent->id;
-  LH_TRY(WriteManifests(store_, table, snapshot, files,
-                        TrackNewFile(NewFileName(env_.ids, table, "metadata", "-m0.avro"))));
-  return AddSnapshot(base_, snapshot, TrackNewFile(NewMetadataFileName(env_.ids, base_)));
+  snapshot_ = {.id = static_cast<std::int64_t>(env_.ids.Random() >> 1U),
+               .sequence_number = table.last_sequence_number() + 1,
+               .manifest_list = TrackNewFile(NewFileName(env_.ids, table, "metadata", "-list.avro")),
+               .summary = std::move(summary)};
+  if (const Snapshot* parent = table.current_snapshot()) snapshot_.parent_id = parent->id;
+  return WriteManifests(store_, table, snapshot_, files,
+                        TrackNewFile(NewFileName(env_.ids, table, "metadata", "-m0.avro")));
+}
+
+Status Overwrite::AddTo(MetadataEdit& edit) const {
+  if (BasisOfOverwrite(LH_TRY(edit.Preview())) != BasisOfOverwrite(base_.metadata)) {
+    return Fail(ErrorKind::kConflict, "another writer changed the table first").WithHint("Run the same command again.");
+  }
+  LH_TRY(edit.AddSnapshot(snapshot_));
+  return edit.SetBranch(kMainBranch, snapshot_.id);
 }
 
 }  // namespace lakehand::iceberg

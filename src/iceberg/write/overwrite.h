@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "base/env.h"
-#include "iceberg/update/metadata_change.h"
+#include "iceberg/update/metadata_edit.h"
 #include "iceberg/write/data_files.h"
 #include "iceberg/write/flat_rows.h"
 
 namespace lakehand::iceberg {
 
-// An Overwrite writes the files of one snapshot that replaces all rows of a table. Only one thread at a time may use
-// it. Its destructor deletes those files, unless KeepFiles has been called.
+// An Overwrite writes the files of one snapshot that replaces all rows of a table. It is made for the inventory's and
+// the demo's tables, which are small, flat and unpartitioned. Only one thread at a time may use it. Its destructor
+// deletes those files, unless KeepFiles has been called.
 class Overwrite {
  public:
   // `files` are the data files of `base`, which has no path if the table is new. `env` and `store` must outlive this
@@ -26,10 +27,12 @@ class Overwrite {
   // Writes `rows` to an attachment: a file that is not part of the table's data, and that the snapshot's summary names.
   // Returns that name, which is relative to the table's location. The summary names only the last attachment.
   Result<std::string> Attach(const Schema& schema, std::vector<FlatRow> rows);
-  // Finishes the data files, writes the manifest and its list, and returns the change for the caller to commit. The
-  // change's metadata file is not written yet, but counts among the files that the destructor deletes. The keys of
-  // `summary` are added to the snapshot's usual ones.
-  Result<TableChange> Finish(std::map<std::string, std::string> summary);
+  // Finishes the data files, and writes the manifest and its list. The keys of `summary` are added to the snapshot's
+  // usual ones.
+  Status Finish(std::map<std::string, std::string> summary);
+  // Adds the finished snapshot to `edit`, and makes it current. The edit may be of a later state than `base`. Fails
+  // with kConflict if that state has another snapshot, schema or partitioning. A tag or a property does not matter.
+  Status AddTo(MetadataEdit& edit) const;
 
   // Stops the destructor from deleting the files. Call it once a commit names them, or may have done so.
   void KeepFiles() { written_.clear(); }
@@ -46,6 +49,7 @@ class Overwrite {
   std::vector<DataFile> added_;
   std::optional<FlatRowWriter> writer_;  // The writer writes the file added_.back().
   std::optional<std::string> attachment_;
+  Snapshot snapshot_;
   std::vector<std::string> written_;
 };
 

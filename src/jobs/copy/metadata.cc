@@ -1,9 +1,10 @@
 #include "jobs/copy/metadata.h"
 
 #include <algorithm>
-#include <ranges>
+#include <set>
 
 #include "iceberg/scan/reachable_files.h"
+#include "iceberg/update/metadata_edit.h"
 
 namespace lakehand::copy {
 namespace {
@@ -52,25 +53,21 @@ Json RewriteProperties(const iceberg::TableMetadata& source, const CopyPaths& co
 }  // namespace
 
 Result<iceberg::TableMetadata> KeepCurrentSnapshot(const iceberg::TableMetadata& table) {
-  const iceberg::Snapshot* current = table.current_snapshot();
-  const auto is_current = [&](const Json& item) {
-    return current != nullptr && FindInt(item, "snapshot-id") == current->id;
-  };
-  Json tree = table.json();
-  Filter(tree, "snapshots", is_current);
-  // An entry of the snapshot log holds until the next one, so an entry from before a rollback would claim the time of
-  // the snapshots that are left out.
-  if (const Json* log = FindMember(table.json(), "snapshot-log"); log != nullptr && log->is_array()) {
-    const auto& entries = log->get_ref<const Json::array_t&>();
-    const auto trailing = std::ranges::find_if_not(std::views::reverse(entries), is_current).base();
-    tree["snapshot-log"] = Json::array_t(trailing, entries.end());
+  std::set<std::int64_t> others;
+  for (const iceberg::Snapshot& snapshot : table.snapshots()) others.insert(snapshot.id);
+  // Statistics may outlive their snapshot.
+  for (const char* key : iceberg::kStatisticsLists) {
+    if (const Json* list = FindMember(table.json(), key)) {
+      for (const Json& entry : *list) others.insert(FindInt(entry, "snapshot-id").value_or(-1));
+    }
   }
-  for (const char* key : iceberg::kStatisticsLists) Filter(tree, key, is_current);
-  if (const Json* refs = FindMember(table.json(), "refs")) {
-    tree["refs"] = Json::object();
-    if (const Json* main = FindMember(*refs, "main")) tree["refs"]["main"] = *main;
+  if (const iceberg::Snapshot* current = table.current_snapshot()) others.erase(current->id);
+  iceberg::MetadataEdit edit = iceberg::MetadataEdit::ForPreview(table);
+  for (const iceberg::SnapshotRef& ref : table.Refs()) {
+    if (ref.name != iceberg::kMainBranch) edit.RemoveRef(ref.name);
   }
-  return iceberg::TableMetadata::FromTree(std::move(tree));
+  edit.RemoveSnapshots(others);
+  return edit.Preview();
 }
 
 Json RewriteMetadata(const iceberg::TableMetadata& source, const CopyPaths& copy_paths, const std::string& uuid,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "iceberg/update/metadata_edit.h"
 #include "storage/path.h"
 #include "storage/real_path.h"
 
@@ -17,20 +18,26 @@ std::size_t LayerOf(iceberg::FileRole role) {
   return role == iceberg::FileRole::kManifest ? 1 : 0;
 }
 
-// Returns `table` without the snapshots whose manifest lists are in `lists`. Successive copies share most of their
-// snapshots, which need not be read twice.
+// Returns `table` without the snapshots whose manifest lists and statistics files are all in `settled`. Successive
+// copies share most of their snapshots, which need not be read twice.
 Result<iceberg::TableMetadata> WithoutSnapshots(const iceberg::TableMetadata& table,
-                                                const std::set<std::string>& lists) {
+                                                const std::set<std::string>& settled) {
   RealFiles real;
-  Json tree = table.json();
-  tree.erase("current-snapshot-id");
-  tree.erase("refs");
-  tree["snapshots"] = Json::array();
-  for (std::size_t i = 0; i < table.snapshots().size(); ++i) {
-    if (!lists.contains(real.Of(table.snapshots()[i].manifest_list.value_or(""))))
-      tree["snapshots"].push_back(table.json()["snapshots"][i]);
+  std::set<std::int64_t> ids;
+  for (const iceberg::Snapshot& snapshot : table.snapshots()) {
+    if (settled.contains(real.Of(snapshot.manifest_list.value_or("")))) ids.insert(snapshot.id);
   }
-  return iceberg::TableMetadata::FromTree(std::move(tree));
+  for (const char* key : iceberg::kStatisticsLists) {
+    const Json* list = FindMember(table.json(), key);
+    if (list == nullptr) continue;
+    for (const Json& entry : *list) {
+      if (!settled.contains(real.Of(FindString(entry, "statistics-path").value_or(""))))
+        ids.erase(FindInt(entry, "snapshot-id").value_or(-1));
+    }
+  }
+  iceberg::MetadataEdit edit = iceberg::MetadataEdit::ForPreview(table);
+  edit.RemoveSnapshots(ids);
+  return edit.Preview();
 }
 
 // Returns `path` respelt to start with the target's location, or nullopt if it lies elsewhere.

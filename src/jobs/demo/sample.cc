@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "catalog/commit.h"
+#include "catalog/transaction.h"
 #include "iceberg/write/overwrite.h"
 #include "storage/path.h"
 
@@ -48,22 +48,29 @@ class EarlierClock final : public Clock {
 
 Status AddSnapshot(const Env& env, const catalog::TableRef& table) {
   const auto store = LH_TRY(table.catalog->StoreOf(table.name));
-  const auto entry = LH_TRY(catalog::FindEntry(*table.catalog, table.name));
+  std::optional<catalog::LoadedTable> loaded;
+  if (LH_TRY(catalog::FindEntry(*table.catalog, table.name))) loaded = LH_TRY(catalog::LoadTable(table));
   const iceberg::MetadataFile base = LH_TRY([&]() -> Result<iceberg::MetadataFile> {
-    if (entry) return LH_TRY(catalog::LoadTable(table)).file;
+    if (loaded) return loaded->file;
     const std::string location = LH_TRY(table.catalog->DefaultLocation(table.name));
     auto metadata = LH_TRY(iceberg::NewTableMetadata(env.ids.Uuid(), location, OrdersSchema(), env.clock.Now()));
     return iceberg::MetadataFile{"", std::move(metadata)};
   }());
-  iceberg::Overwrite overwrite(env, *store, base, LH_TRY(iceberg::ReadDataFiles(*store, base.metadata)));
+  iceberg::Overwrite overwrite(env, *store, base, LH_TRY(iceberg::ReadDataFiles(env, *store, base.metadata)));
   const std::int64_t rows = 1000 * (std::ssize(base.metadata.snapshots()) + 1);
   for (std::int64_t id = 1; id <= rows; ++id) {
     LH_TRY(overwrite.Append(
         Order(id, kStatuses.at(id % kStatuses.size()), env.clock.Now() - std::chrono::minutes(rows - id))));
   }
-  const iceberg::TableChange change = LH_TRY(overwrite.Finish({}));
-  overwrite.KeepFiles();
-  return catalog::CommitChange(table, entry ? &*entry : nullptr, change).status;
+  LH_TRY(overwrite.Finish({}));
+  const auto build = [&](const catalog::LoadedTable* now) -> Result<std::optional<iceberg::MetadataEdit>> {
+    iceberg::MetadataEdit edit(now == nullptr ? base : now->file, env.clock.Now());
+    LH_TRY(overwrite.AddTo(edit));
+    return edit;
+  };
+  const catalog::CommitResult commit = catalog::CommitWithRetry(env, table, std::move(loaded), build);
+  if (commit.state != catalog::CommitState::kRejected) overwrite.KeepFiles();
+  return commit.status;
 }
 
 }  // namespace

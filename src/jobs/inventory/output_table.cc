@@ -4,8 +4,11 @@
 #include <mutex>
 
 #include "base/parallel.h"
-#include "catalog/commit.h"
+#include "catalog/ownership.h"
+#include "catalog/transaction.h"
+#include "iceberg/update/metadata_names.h"
 #include "iceberg/write/own_files.h"
+#include "jobs/inventory/output_edits.h"
 #include "storage/confined_store.h"
 #include "storage/path.h"
 
@@ -33,7 +36,7 @@ Result<OutputTable> OutputTable::Open(const Env& env, const catalog::TableRef& t
                                       const std::optional<Origin>& adopt) {
   LH_TRY(catalog::CheckWritable(table).In(table.Describe()));
   auto entry = LH_TRY(catalog::FindEntry(*table.catalog, table.name).In(table.Describe()));
-  return (entry ? OpenExisting(table, *std::move(entry), output_schema, adopt)
+  return (entry ? OpenExisting(env, table, *std::move(entry), output_schema, adopt)
                 : OpenMissing(env, table, output_schema.schema))
       .In(table.Describe());
 }
@@ -46,7 +49,7 @@ Result<OutputTable> OutputTable::OpenMissing(const Env& env, const catalog::Tabl
   return OutputTable(table, Confine(std::move(store), {location}), {"", std::move(metadata)});
 }
 
-Result<OutputTable> OutputTable::OpenExisting(const catalog::TableRef& table, catalog::Entry entry,
+Result<OutputTable> OutputTable::OpenExisting(const Env& env, const catalog::TableRef& table, catalog::Entry entry,
                                               const OutputSchema& output_schema, const std::optional<Origin>& adopt) {
   catalog::LoadedTable loaded = LH_TRY(catalog::LoadTable(*table.catalog, std::move(entry)));
   if (const auto& mark = loaded.entry.mirror) {
@@ -54,9 +57,9 @@ Result<OutputTable> OutputTable::OpenExisting(const catalog::TableRef& table, ca
   }
   const iceberg::TableMetadata& metadata = loaded.file.metadata;
   OutputTable output(table, Confine(loaded.store, {metadata.location()}), loaded.file);
-  output.entry_ = std::move(loaded.entry);
+  output.loaded_ = loaded;
   if (std::ranges::equal(metadata.schema().fields, output_schema.schema.fields, IsSameColumn)) {
-    output.data_files_ = LH_TRY(iceberg::ReadDataFiles(*loaded.store, metadata));
+    output.data_files_ = LH_TRY(iceberg::ReadDataFiles(env, *loaded.store, metadata));
     return output;
   }
   if (!HasOnlySharedColumns(metadata.schema(), output_schema)) {
@@ -66,10 +69,11 @@ Result<OutputTable> OutputTable::OpenExisting(const catalog::TableRef& table, ca
     return Fail(ErrorKind::kUnsupported, "it exists, and another inventory job wrote it")
         .WithHint("Stop that job, then add --adopt to take the table over with its rows.");
   }
-  std::vector<iceberg::DataFile> files = LH_TRY(iceberg::ReadAnyDataFiles(*loaded.store, metadata));
-  iceberg::Reshape reshape = LH_TRY(iceberg::Reshape::Of(loaded.file, output_schema.schema));
-  output.file_ = reshape.file();
-  output.adoption_ = Adoption{std::move(reshape), *adopt, output_schema.shared_columns, std::move(files)};
+  std::vector<iceberg::DataFile> files = LH_TRY(iceberg::ReadAnyDataFiles(env, *loaded.store, metadata));
+  iceberg::MetadataEdit edit(loaded.file, env.clock.Now());
+  LH_TRY(ReshapeAdopted(edit, output_schema.schema));
+  output.file_.metadata = LH_TRY(edit.Preview());
+  output.adoption_ = Adoption{*adopt, output_schema.shared_columns, std::move(files)};
   return output;
 }
 
@@ -119,21 +123,33 @@ std::unique_ptr<iceberg::Overwrite> OutputTable::BeginOverwrite(const Env& env) 
   return std::make_unique<iceberg::Overwrite>(env, *store_, file_, data_files_);
 }
 
+Result<iceberg::MetadataEdit> OutputTable::EditFor(const Env& env, const iceberg::Overwrite& overwrite,
+                                                   const catalog::LoadedTable* table) const {
+  if (table != nullptr) LH_TRY(catalog::CheckNotMirror(table_, table->entry));
+  iceberg::MetadataEdit edit(table == nullptr ? file_ : table->file, env.clock.Now());
+  if (adoption_) LH_TRY(ReshapeAdopted(edit, file_.metadata.schema()));
+  LH_TRY(overwrite.AddTo(edit));
+  LimitHistory(edit, env.clock.Now());
+  return edit;
+}
+
 Status OutputTable::Commit(const Env& env, iceberg::Overwrite& overwrite,
                            std::map<std::string, std::string> summary) const {
   if (adoption_) summary["operation"] = "overwrite";
-  iceberg::TableChange change = LH_TRY(overwrite.Finish(std::move(summary)).In(table_.Describe()));
-  if (adoption_) adoption_->reshape.Complete(change);
-  LH_TRY(env.cancellation.Check());
-  catalog::CommitResult commit = catalog::CommitChange(table_, entry_ ? &*entry_ : nullptr, change);
+  LH_TRY(overwrite.Finish(std::move(summary)).In(table_.Describe()));
+  const auto build = [&](const catalog::LoadedTable* table) -> Result<std::optional<iceberg::MetadataEdit>> {
+    return LH_TRY(EditFor(env, overwrite, table));
+  };
+  catalog::CommitResult commit = catalog::CommitWithRetry(env, table_, loaded_, build);
   if (commit.state != catalog::CommitState::kRejected) overwrite.KeepFiles();
   LH_TRY(std::move(commit.status).In(table_.Describe()));
-  if (!entry_) return {};
+  if (!loaded_) return {};
 
   // A catalog that writes the metadata itself may have kept more than the change asked for.
   const Status swept = [&]() -> Status {
     const catalog::LoadedTable now = LH_TRY(catalog::LoadTable(table_));
-    return iceberg::SweepOwnFiles(env, *Confine(now.store, {now.file.metadata.location()}), now.file);
+    const auto store = Confine(now.store, {now.file.metadata.location(), iceberg::MetadataFolderOf(now.file.metadata)});
+    return iceberg::SweepOwnFiles(env, *store, now.file);
   }();
   if (!swept) env.events.Warn(fmt::format("{}: old files stay for now: {}", table_.Describe(), swept.error().message));
   return {};

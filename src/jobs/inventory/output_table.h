@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "catalog/catalog.h"
-#include "iceberg/update/reshape.h"
 #include "iceberg/write/overwrite.h"
 #include "jobs/inventory/rows.h"
 
@@ -44,12 +43,11 @@ class OutputTable {
   // Starts replacing all the table's rows. `env` and this object must outlive the result.
   [[nodiscard]] std::unique_ptr<iceberg::Overwrite> BeginOverwrite(const Env& env) const;
   // Commits `overwrite`, and then deletes the files that are no longer needed. Fails with kConflict if anyone has
-  // committed to the table since Open.
+  // changed the table's rows or columns since Open, so that two runs which overlap never interleave.
   Status Commit(const Env& env, iceberg::Overwrite& overwrite, std::map<std::string, std::string> summary) const;
 
  private:
   struct Adoption {
-    iceberg::Reshape reshape;
     Origin origin;
     std::size_t shared_columns = 0;
     std::vector<iceberg::DataFile> files;
@@ -58,14 +56,16 @@ class OutputTable {
   OutputTable(catalog::TableRef table, std::shared_ptr<ObjectStore> store, iceberg::MetadataFile file)
       : table_(std::move(table)), store_(std::move(store)), file_(std::move(file)) {}
   static Result<OutputTable> OpenMissing(const Env& env, const catalog::TableRef& table, const iceberg::Schema& schema);
-  static Result<OutputTable> OpenExisting(const catalog::TableRef& table, catalog::Entry entry,
+  static Result<OutputTable> OpenExisting(const Env& env, const catalog::TableRef& table, catalog::Entry entry,
                                           const OutputSchema& output_schema, const std::optional<Origin>& adopt);
+  Result<iceberg::MetadataEdit> EditFor(const Env& env, const iceberg::Overwrite& overwrite,
+                                        const catalog::LoadedTable* table) const;
   Status ReadAdoptedRows(const Env& env, const Adoption& adoption, const iceberg::FlatRowSink& sink) const;
 
   catalog::TableRef table_;
   std::shared_ptr<ObjectStore> store_;
   iceberg::MetadataFile file_;
-  std::optional<catalog::Entry> entry_;
+  std::optional<catalog::LoadedTable> loaded_;  // `loaded_` is the table as its catalog had it, before any adoption.
   std::vector<iceberg::DataFile> data_files_;
   std::optional<Adoption> adoption_;
 };

@@ -1,11 +1,12 @@
 #include "faults/iceberg_tables.h"
 
 #include "catalog/commit.h"
-#include "iceberg/update/metadata_change.h"
 #include "iceberg/write/overwrite.h"
 #include "jobs/inventory/inventory.h"
 #include "jobs/migrate/migrate.h"
 #include "jobs/migrate/undo.h"
+#include "jobs/refs/rollback.h"
+#include "jobs/refs/tag.h"
 #include "jobs/sync/sync.h"
 #include "jobs/verify/verify.h"
 
@@ -30,7 +31,7 @@ Result<std::string> ReadRows(Process& process, const std::string& place, const R
   const verify::Verification verified = LH_TRY(verify::VerifyTable(process.env(), store, {.table = *file}));
   if (!verified.findings.empty()) return Fail(ErrorKind::kFailed, "{}", verified.findings.front().message);
   std::multiset<std::string> rows;
-  const auto files = LH_TRY(iceberg::ReadDataFiles(store, file->metadata));
+  const auto files = LH_TRY(iceberg::ReadDataFiles(process.env(), store, file->metadata));
   for (const iceberg::DataFile& data : files) {
     LH_TRY(iceberg::ReadFlatRows(store, data.path, file->metadata.schema(), [&](iceberg::FlatRow& row) {
       rows.insert(text_of(row));
@@ -80,9 +81,12 @@ Status Write(Process& process, const std::string& name, const std::string& value
   iceberg::MetadataFile base{"", Must(iceberg::NewTableMetadata(env.ids.Uuid(), location, schema, env.clock.Now()))};
   if (entry) base = LH_TRY(catalog::LoadTable(*table.catalog, *entry)).file;
   iceberg::Overwrite overwrite(env, *process.store(), base,
-                               LH_TRY(iceberg::ReadDataFiles(*process.store(), base.metadata)));
+                               LH_TRY(iceberg::ReadDataFiles(process.env(), *process.store(), base.metadata)));
   LH_TRY(overwrite.Append({value}));
-  const iceberg::TableChange change = LH_TRY(overwrite.Finish({}));
+  LH_TRY(overwrite.Finish({}));
+  iceberg::MetadataEdit edit(base, env.clock.Now());
+  LH_TRY(overwrite.AddTo(edit));
+  const iceberg::TableChange change = LH_TRY(std::move(edit).Finish(env.ids, "an engine"));
   overwrite.KeepFiles();
   return catalog::CommitChange(table, entry ? &*entry : nullptr, change).status;
 }
@@ -93,6 +97,32 @@ Result<std::string> ReadIceberg(Process& process, const std::string& place) {
 
 Watch WatchIceberg(const std::string& place, std::vector<std::string> states) {
   return {[place](Process& process) { return ReadIceberg(process, place); }, std::move(states)};
+}
+
+Command RollingBack(const std::string& name, const std::string& to, bool assume_owner) {
+  return [=](Process& process) {
+    return Done(refs::Rollback(process.job(), {{process.table(name), {assume_owner}}, to}));
+  };
+}
+
+Command Tagging(const std::string& name, const std::string& tag, TagMode mode, bool assume_owner) {
+  return [=](Process& process) {
+    return Done(refs::Tag(process.job(), {.subject = {process.table(name), {assume_owner}},
+                                          .name = tag,
+                                          .replace = mode == TagMode::kMove,
+                                          .remove = mode == TagMode::kDelete}));
+  };
+}
+
+Watch WatchRefs(const std::string& name, std::vector<std::string> states) {
+  const auto read = [name](Process& process) -> Result<std::string> {
+    const iceberg::TableMetadata table = LH_TRY(Load(process, name)).metadata;
+    std::set<std::string> refs;
+    for (const iceberg::SnapshotRef& ref : table.Refs())
+      refs.insert(fmt::format("{}={}", ref.name, table.FindSnapshot(ref.snapshot_id)->sequence_number));
+    return fmt::format("{} of {}", fmt::join(refs, " "), table.snapshots().size());
+  };
+  return {read, std::move(states)};
 }
 
 Status TakeInventory(Process& process) {

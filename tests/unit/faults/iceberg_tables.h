@@ -17,6 +17,14 @@ Status Write(Process& process, const std::string& name, const std::string& value
 Result<std::string> ReadIceberg(Process& process, const std::string& place);
 Watch WatchIceberg(const std::string& place, std::vector<std::string> states);
 
+// `assume_owner` is for races, in which a writer may pause for any time between its metadata file and its commit.
+Command RollingBack(const std::string& name, const std::string& to, bool assume_owner = false);
+enum class TagMode : std::uint8_t { kCreate, kMove, kDelete };
+Command Tagging(const std::string& name, const std::string& tag, TagMode mode = TagMode::kCreate,
+                bool assume_owner = false);
+// Each ref with the sequence number of its snapshot, and then the number of snapshots: "good=1 main=2 of 2".
+Watch WatchRefs(const std::string& name, std::vector<std::string> states);
+
 // Of shop:sales.*, into shop:ops.
 Status TakeInventory(Process& process);
 // Each snapshot is its table's name, and a star if it is current: "a a* b*".

@@ -5,6 +5,7 @@
 #include "faults/pipeline.h"
 #include "jobs/cdc/adopt.h"
 #include "jobs/sync/register.h"
+#include "jobs/sync/unregister.h"
 
 namespace lakehand::faults {
 namespace {
@@ -97,6 +98,50 @@ std::vector<Scenario> IcebergScenarios() {
   return all;
 }
 
+// However often it was tried, the commit is in the table's logs once.
+Result<std::string> LogLengths(Process& process) {
+  const iceberg::TableMetadata table = LH_TRY(catalog::LoadTable(process.table("shop:sales.a"))).file.metadata;
+  return fmt::format("{} {}", table.SnapshotLog().size(), table.EarlierFiles().size());
+}
+
+std::vector<Scenario> RefScenarios() {
+  const std::string a = "shop:sales.a";
+  const Command spoilt = InTurn({WriteThree, Tagging(a, "good"), ChangeTwo});
+  const Command unregister = [a](Process& process) {
+    return Done(sync::Unregister(process.job(), process.table(a), false));
+  };
+  const std::string before = "good=1 main=2 of 2";
+  return {
+      {"Rollback",
+       spoilt,
+       {RollingBack(a, "good")},
+       {WatchIceberg(a, {"2", "1"}), WatchRefs(a, {before, "good=1 main=1 of 2"})},
+       LogLengths},
+      {"Tag", spoilt, {Tagging(a, "new")}, {WatchRefs(a, {before, "good=1 main=2 new=2 of 2"})}, LogLengths},
+      {"MoveTag",
+       spoilt,
+       {Tagging(a, "good", TagMode::kMove)},
+       {WatchRefs(a, {before, "good=2 main=2 of 2"})},
+       LogLengths},
+      {"DeleteTag",
+       spoilt,
+       {Tagging(a, "good", TagMode::kDelete)},
+       {WatchRefs(a, {before, "main=2 of 2"})},
+       LogLengths},
+      {"Unregister", WriteThree, {unregister}, {WatchIceberg(a, {"1", ""})}, AllFiles},
+      {"UnregisterAMirror",
+       InTurn({WriteThree, Sync}),
+       {[](Process& process) { return Done(sync::Unregister(process.job(), process.table("other:sales.a"), false)); }},
+       {WatchBothCatalogs("a", {"1|1", "1|"})},
+       AllFiles},
+      {"PruneAfterARollback",
+       InTurn({spoilt, Copying("other:sales.a", kPruning), RollingBack(a, "good")}),
+       {Copying("other:sales.a", kPruning)},
+       {WatchIceberg("other:sales.a", {"2", "1"})},
+       AllFiles},
+  };
+}
+
 const Command kLoaded = InTurn({Delivering("LOAD00000001", {"I a 1", "I b 1", "I gone 3"}), Ingest});
 const Command kChanges = Delivering("changes", {"U a 9", "D gone 9"});
 
@@ -181,6 +226,7 @@ TEST_P(FaultSweep, ReadersSeeAWholeStateAndTheNextRunFinishes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Iceberg, FaultSweep, testing::ValuesIn(IcebergScenarios()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Refs, FaultSweep, testing::ValuesIn(RefScenarios()), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Cdc, FaultSweep, testing::ValuesIn(PipelineScenarios()), testing::PrintToStringParamName());
 
 // Runs `command`, but sends the requests that `holds_back` picks only after all the others.

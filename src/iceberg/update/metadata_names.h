@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/ids.h"
+#include "iceberg/spec/metadata_file.h"
+
+// The files that we write into a table are named NUMBER-UUID.suffix, as other engines' are. The UUID starts as the
+// table's own does, which tells our files from theirs. A metadata file's UUID also ends in a hash of the name of the
+// catalog entry that it was written for. docs/formats/commits.md describes this.
+
+namespace lakehand::iceberg {
+
+inline constexpr std::string_view kGzipMetadataSuffix = ".gz.metadata.json";
+
+// Returns a new UUID for the name of one of the table's files.
+std::string NewFileUuid(IdGenerator& ids, const TableMetadata& table);
+// Returns whether `name`, which has no folder, holds a UUID that NewFileUuid made for the table. It is always false for
+// a table without a UUID.
+bool IsOwnFileName(std::string_view name, const TableMetadata& table);
+
+// Returns the folder for the table's new metadata files, which the property write.metadata.path may set.
+std::string MetadataFolderOf(const TableMetadata& table);
+// Returns a new path for `next`, which follows the metadata file `base_path` in the catalog entry called `entry`. Fails
+// with kUnsupported if the table asks for a compression that Iceberg does not define.
+Result<std::string> NewMetadataPath(IdGenerator& ids, std::string_view base_path, const TableMetadata& next,
+                                    std::string_view entry);
+// Returns whether NewMetadataPath made `path` for the catalog entry called `entry`.
+bool WasWrittenForEntry(std::string_view path, std::string_view entry);
+
+}  // namespace lakehand::iceberg
