@@ -59,7 +59,8 @@ struct CraftedTable {
                                             {"content_offset", "long"},
                                             {"content_size_in_bytes", "long"}});
     JsonMembers fields = {{"status", "int"}, {"snapshot_id", "long"}, {"data_file", file}};
-    if (has_sequence_numbers) fields.insert(fields.end(), {{"sequence_number", "long"}, {"file_sequence_number", "long"}});
+    if (has_sequence_numbers)
+      fields.insert(fields.end(), {{"sequence_number", "long"}, {"file_sequence_number", "long"}});
     const std::string path = fmt::format("/t/m{}.avro", list.size());
     listed["manifest_path"] = path;
     listed["manifest_length"] = PutAvro(path, AvroRecordOf("entry", fields), entries, std::move(header));
@@ -68,9 +69,10 @@ struct CraftedTable {
 
   // Writes the manifest list, and returns the table.
   TableMetadata Finish() {
-    const Json summary = AvroRecordOf(
-        "summary",
-        {{"contains_null", "boolean"}, {"contains_nan", "boolean"}, {"lower_bound", "bytes"}, {"upper_bound", "bytes"}});
+    const Json summary = AvroRecordOf("summary", {{"contains_null", "boolean"},
+                                                  {"contains_nan", "boolean"},
+                                                  {"lower_bound", "bytes"},
+                                                  {"upper_bound", "bytes"}});
     PutAvro("/t/list.avro",
             AvroRecordOf("manifest", {{"manifest_path", "string"},
                                       {"manifest_length", "long"},

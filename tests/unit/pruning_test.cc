@@ -26,15 +26,17 @@ const std::vector<PrunedColumn>& PrunedColumns() {
   using Long = std::int64_t;
   constexpr Long kHour = 3'600'000'000;
   const auto integers = LiteralsOf<Long>({INT32_MIN, INT32_MIN + 8, -11, -10, -1, 0, 1, 9, 10, 11, INT32_MAX});
-  const auto times = LiteralsOf<Long>({-8760 * kHour, (-24 * kHour) - 1, -24 * kHour, -kHour, -1, 0, 1, kHour - 1, kHour,
-                                       24 * kHour, (744 * kHour) - 1, 744 * kHour, 24'000 * kHour});
+  const auto times = LiteralsOf<Long>({-8760 * kHour, (-24 * kHour) - 1, -24 * kHour, -kHour, -1, 0, 1, kHour - 1,
+                                       kHour, 24 * kHour, (744 * kHour) - 1, 744 * kHour, 24'000 * kHour});
   static const std::vector<PrunedColumn> kColumns = {
       {{"int"}, "int", integers, {"bucket[3]", "truncate[10]", "truncate[4]"}},
       {{"promoted"}, "long", integers, {"bucket[3]", "truncate[10]"}},
       {{"long"}, "long", LiteralsOf<Long>({INT64_MIN, INT64_MIN + 9, -7, 0, 6, 7, INT64_MAX}), {"truncate[7]"}},
       {{"double"}, "double", LiteralsOf<double>({-HUGE_VAL, -1.5, -0.0, 0.0, 2.25, HUGE_VAL, std::nan("")}), {}},
       {{"decimal"}, "decimal(9,2)", LiteralsOf<__int128>({-129, -50, 0, 49, 50, 128}), {"bucket[3]", "truncate[50]"}},
-      {{"text"}, "string", LiteralsOf<std::string>({"", "a", "ab", "abc", "abd", "b", "é", "éa", "éab", "😀"}),
+      {{"text"},
+       "string",
+       LiteralsOf<std::string>({"", "a", "ab", "abc", "abd", "b", "é", "éa", "éab", "😀"}),
        {"bucket[3]", "truncate[1]", "truncate[2]"}},
       {{"date"}, "date", LiteralsOf<Long>({-366, -365, -31, -1, 0, 30, 31, 364, 365}), {"year", "month", "day"}},
       {{"time"}, "timestamptz", times, {"year", "month", "day", "hour", "bucket[3]"}},
@@ -112,7 +114,8 @@ class RandomLayout {
     for (const PrunedColumn& column : PrunedColumns()) {
       Json field{{"id", columns.size() + 1}, {"name", column.path.back()}, {"type", column.type}};
       if (column.path.size() > 1) {
-        field = {{"id", 99}, {"name", column.path[0]}, {"type", {{"type", "struct"}, {"fields", Json::array({field})}}}};
+        field = {
+            {"id", 99}, {"name", column.path[0]}, {"type", {{"type", "struct"}, {"fields", Json::array({field})}}}};
       }
       columns.push_back(std::move(field));
     }
@@ -250,7 +253,8 @@ class RandomLayout {
     Json type = AvroRecordOf("p", {});
     Json listed{{"partition_spec_id", spec_id}};
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      type["fields"].push_back({{"name", fmt::format("p{}", i)}, {"type", {"null", "boolean", "long", "double", "bytes"}}});
+      type["fields"].push_back(
+          {{"name", fmt::format("p{}", i)}, {"type", {"null", "boolean", "long", "double", "bytes"}}});
       Json summary{{"contains_null", summaries[i].nulls > 0}};
       if (Below(2) == 0) summary["contains_nan"] = summaries[i].nans > 0;
       if (summaries[i].lower && Below(5) != 0) {

@@ -69,7 +69,8 @@ TEST_F(PlanScanTest, AManifestWithoutAListHasItsSpecInItsHeader) {
 }
 
 TEST_F(PlanScanTest, PartitionsAreFoundByIdAndHaveTheLatestType) {
-  tree["schemas"][0]["fields"] = JsonOfText(R"([{"id":1,"name":"f","type":"double"},{"id":2,"name":"u","type":"uuid"}])");
+  tree["schemas"][0]["fields"] =
+      JsonOfText(R"([{"id":1,"name":"f","type":"double"},{"id":2,"name":"u","type":"uuid"}])");
   tree["schemas"].push_back(JsonOfText(R"x({"schema-id":1,"fields":[{"id":3,"name":"d","type":"decimal(4,2)"}]})x"));
   tree["partition-specs"][0]["fields"] = JsonOfText(R"([{"name":"f","transform":"identity","source-id":1},
 {"name":"u","transform":"identity","source-id":2},{"name":"d","transform":"truncate[10]","source-id":3},
@@ -78,7 +79,8 @@ TEST_F(PlanScanTest, PartitionsAreFoundByIdAndHaveTheLatestType) {
   for (int i = 0; i < 4; ++i) stored["fields"][i]["field-id"] = 1003 - i;
   AddManifest(stored, {CraftedEntry("a", R"({"partition":{"x":"lost","d":"\u0001\u0004","f":1.5,
 "u":"30313233-3435-3637-3839-616263646566"}})")});
-  const std::vector<NullableLiteral> expected = {1.5, std::string("0123456789abcdef"), __int128{260}, std::string("lost")};
+  const std::vector<NullableLiteral> expected = {1.5, std::string("0123456789abcdef"), __int128{260},
+                                                 std::string("lost")};
   EXPECT_TRUE(Must(Plan()).at(0).file->partition == expected);
 }
 
@@ -94,21 +96,25 @@ TEST_F(PlanScanTest, APartitionThatDoesNotFitItsSpecIsAnError) {
 }
 
 TEST_F(PlanScanTest, DeletesApplyBySequenceNumberPartitionAndPath) {
-  AddFiles(1, 2, {CraftedEntry("a", R"({"partition":{"p":1}})"), CraftedEntry("b", R"({"partition":{"p":1}})"),
-                  CraftedEntry("null")});
+  AddFiles(1, 2,
+           {CraftedEntry("a", R"({"partition":{"p":1}})"), CraftedEntry("b", R"({"partition":{"p":1}})"),
+            CraftedEntry("null")});
   AddFiles(0, 3, {CraftedEntry("c")});
   const std::string position = R"({"content":1,"partition":{"p":1})";
   const auto between = [&](std::string_view lower, std::string_view upper) {
     return fmt::format(R"({},"lower_bounds":[{{"key":2147483546,"value":"{}"}}],
-"upper_bounds":[{{"key":2147483546,"value":"{}"}}]}})", position, lower, upper);
+"upper_bounds":[{{"key":2147483546,"value":"{}"}}]}})",
+                       position, lower, upper);
   };
   const std::string equality = R"({"content":2,"equality_ids":[1],"partition":{"p":1}})";
   const std::string global = R"({"content":2,"equality_ids":[1]})";
-  AddFiles(1, 3, {CraftedEntry("later-keys", equality), CraftedEntry("null-keys", global),
-                  CraftedEntry("dropped", equality, R"({"status":2})")});
-  AddFiles(1, 2, {CraftedEntry("same-keys", equality), CraftedEntry("range", between("a", "b")),
-                  CraftedEntry("only-a", between("a", "a")),
-                  CraftedEntry("only-b", position + R"(,"referenced_data_file":"b"})")});
+  AddFiles(1, 3,
+           {CraftedEntry("later-keys", equality), CraftedEntry("null-keys", global),
+            CraftedEntry("dropped", equality, R"({"status":2})")});
+  AddFiles(1, 2,
+           {CraftedEntry("same-keys", equality), CraftedEntry("range", between("a", "b")),
+            CraftedEntry("only-a", between("a", "a")),
+            CraftedEntry("only-b", position + R"(,"referenced_data_file":"b"})")});
   AddFiles(1, 1, {CraftedEntry("earlier", position + "}"), CraftedEntry("earlier-a", between("a", "a"))});
   AddFiles(0, 3, {CraftedEntry("global", global), CraftedEntry("plain", R"({"content":1})")});
   AddFiles(2, 4, {CraftedEntry("void", global)});
@@ -151,7 +157,9 @@ TEST_F(PlanScanTest, TasksShareTheirListsOfDeletes) {
 }
 
 TEST_F(PlanScanTest, AManifestThatIsRuledOutIsNotRead) {
-  const Json summary{{"contains_null", false}, {"lower_bound", std::string("\1\0\0\0", 4)}, {"upper_bound", std::string("\3\0\0\0", 4)}};
+  const Json summary{{"contains_null", false},
+                     {"lower_bound", std::string("\1\0\0\0", 4)},
+                     {"upper_bound", std::string("\3\0\0\0", 4)}};
   AddFiles(1, 1, {CraftedEntry("a", R"({"partition":{"p":1}})")});
   list[0]["partitions"] = Json::array({summary});
   Must(store.Delete("/t/m0.avro"));

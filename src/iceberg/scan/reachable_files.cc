@@ -77,7 +77,8 @@ class ReachabilityWalk {
         reachable_.faults.emplace(manifest.file.path, added.error());
       }
     }
-    std::erase_if(manifests, [&](const ListedManifest& listed) { return reachable_.faults.contains(listed.file.path); });
+    std::erase_if(manifests,
+                  [&](const ListedManifest& listed) { return reachable_.faults.contains(listed.file.path); });
     std::vector<std::uint8_t> has_position_deletes(manifests.size());
     const auto add = [&](std::size_t manifest, const ManifestEntry& entry) {
       if (entry.content == FileContent::kPositionDeletes) has_position_deletes[manifest] = 1;
@@ -94,7 +95,8 @@ class ReachabilityWalk {
   Status MeasureFiles() {
     std::vector<ReachableFiles::Item*> items;
     for (ReachableFiles::Item& item : reachable_.files) {
-      if (item.second.role != FileRole::kManifestList && item.second.role != FileRole::kManifest) items.push_back(&item);
+      if (item.second.role != FileRole::kManifestList && item.second.role != FileRole::kManifest)
+        items.push_back(&item);
     }
     env_.events.BeginStep("Measuring files", std::ssize(items), Unit::kItems);
     return ParallelFor(env_, items.size(), env_.limits.requests, [&](std::size_t i) -> Status {

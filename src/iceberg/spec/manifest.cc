@@ -171,7 +171,8 @@ Result<std::vector<ManifestFile>> ReadManifestList(std::string_view file, bool w
     }
     return {};
   };
-  LH_TRY(LH_TRY(avro::Reader::Open(file)).ForEach(add, with_partition_summaries ? avro::Arrays::kKeep : avro::Arrays::kSkip));
+  LH_TRY(LH_TRY(avro::Reader::Open(file))
+             .ForEach(add, with_partition_summaries ? avro::Arrays::kKeep : avro::Arrays::kSkip));
   return manifests;
 }
 
@@ -197,7 +198,8 @@ Status ForEachManifestEntry(std::string_view file, const std::function<Status(Ma
     if (!parts.metrics_of.empty()) entry.metrics = ParseColumnMetrics(data_file, parts.metrics_of);
     return visit(entry);
   };
-  return reader.ForEach(parse, parts.equality_ids || !parts.metrics_of.empty() ? avro::Arrays::kKeep : avro::Arrays::kSkip);
+  return reader.ForEach(parse,
+                        parts.equality_ids || !parts.metrics_of.empty() ? avro::Arrays::kKeep : avro::Arrays::kSkip);
 }
 
 }  // namespace lakehand::iceberg

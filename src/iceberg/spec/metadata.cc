@@ -138,6 +138,12 @@ std::optional<std::string> Snapshot::Engine() const {
   return std::nullopt;
 }
 
+std::optional<Time> SnapshotRef::KeptUntil(const Snapshot& snapshot) const {
+  constexpr std::chrono::milliseconds kLongest = std::chrono::years(1000);
+  if (!max_ref_age_ms || *max_ref_age_ms <= 0 || *max_ref_age_ms > kLongest.count()) return std::nullopt;
+  return snapshot.committed_at + std::chrono::milliseconds(*max_ref_age_ms);
+}
+
 Result<TableMetadata> TableMetadata::Parse(std::string_view text) { return FromTree(LH_TRY(ParseJson(text))); }
 
 Result<TableMetadata> TableMetadata::FromTree(Json tree) {
@@ -159,7 +165,8 @@ Result<TableMetadata> TableMetadata::FromTree(Json tree) {
 
 Result<std::vector<Schema>> TableMetadata::Schemas() const {
   std::vector<Schema> schemas;
-  for (const Json& item : FindItems(json(), "schemas")) schemas.push_back(LH_TRY(ParseSchema(item).In("an earlier schema")));
+  for (const Json& item : FindItems(json(), "schemas"))
+    schemas.push_back(LH_TRY(ParseSchema(item).In("an earlier schema")));
   if (schemas.empty()) schemas.push_back(schema());
   std::ranges::stable_sort(schemas, {}, &Schema::id);
   return schemas;
@@ -194,7 +201,9 @@ std::vector<SnapshotRef> TableMetadata::Refs() const {
   if (recorded == nullptr || !recorded->is_object()) return refs;
   for (const auto& [name, ref] : recorded->get_ref<const Json::object_t&>()) {
     const auto id = FindInt(ref, "snapshot-id");
-    if (id && name != "main") refs.push_back({name, FindString(ref, "type").value_or("branch"), *id});
+    const auto max_age_ms = FindInt(ref, "max-ref-age-ms");
+    if (name == "main" && current_snapshot() != nullptr) refs.front().max_ref_age_ms = max_age_ms;
+    if (id && name != "main") refs.push_back({name, FindString(ref, "type").value_or("branch"), *id, max_age_ms});
   }
   return refs;
 }

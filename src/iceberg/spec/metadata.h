@@ -39,6 +39,11 @@ struct SnapshotRef {
   std::string name;
   std::string type;  // The type is "branch" or "tag".
   std::int64_t snapshot_id = 0;
+  std::optional<std::int64_t> max_ref_age_ms;
+
+  // Returns the time from which an expiry removes the ref, whose age is that of its `snapshot`. Returns nullopt if the
+  // ref has no limit of its own, or one of over a thousand years.
+  [[nodiscard]] std::optional<Time> KeptUntil(const Snapshot& snapshot) const;
 };
 
 struct PartitionField {

@@ -75,7 +75,8 @@ std::string_view FirstCodePoints(std::string_view text, std::int64_t count) {
 }
 
 Filter WithSortedValues(Filter filter) {
-  std::ranges::sort(filter.values, [](const Literal& a, const Literal& b) { return std::is_lt(CompareLiterals(a, b)); });
+  std::ranges::sort(filter.values,
+                    [](const Literal& a, const Literal& b) { return std::is_lt(CompareLiterals(a, b)); });
   filter.values.erase(std::ranges::unique(filter.values).begin(), filter.values.end());
   return filter;
 }

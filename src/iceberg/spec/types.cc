@@ -124,7 +124,8 @@ std::optional<Literal> LiteralOfJson(const Json& json, const PrimitiveType& type
     return std::nullopt;
   }
   if (json.is_string()) return LiteralOfJsonText(json.get_ref<const std::string&>(), type);
-  if (json.is_boolean()) return type.kind == TypeKind::kBoolean ? std::optional(Literal(json.get<bool>())) : std::nullopt;
+  if (json.is_boolean())
+    return type.kind == TypeKind::kBoolean ? std::optional(Literal(json.get<bool>())) : std::nullopt;
   if (!json.is_number()) return std::nullopt;
   switch (type.kind) {
     case TypeKind::kFloat:
