@@ -7,6 +7,7 @@
 
 #include "iceberg/rows/absent_values.h"
 #include "iceberg/rows/conversion.h"
+#include "iceberg/rows/required_values.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::iceberg {
@@ -167,12 +168,10 @@ Result<ArrayPtr> ProjectArray(const ProjectionNode& node, const ArrayPtr& stored
   return arrow::MakeArray(data);
 }
 
-Result<ArrayPtr> ProjectColumn(const ProjectionNode& node, bool nullable, const StoredRows& rows) {
-  ArrayPtr column =
+Result<ArrayPtr> ProjectColumn(const ProjectionNode& node, const arrow::Field& field, const StoredRows& rows) {
+  const ArrayPtr column =
       LH_TRY(node.constant ? RepeatRow(node.constant, rows.rows) : ProjectArray(node, rows.columns[node.stored]));
-  if (!nullable && column->null_count() > 0)
-    return Fail(ErrorKind::kCorrupt, "it is required, but a row has no value for it");
-  return column;
+  return WithRequiredValues(field, column);
 }
 
 }  // namespace
@@ -217,7 +216,7 @@ Result<Projection> Projection::Create(const ProjectionRules& rules, const Wanted
 Result<BatchPtr> Projection::Apply(const StoredRows& rows) const {
   arrow::ArrayVector columns;
   for (const Node& node : nodes_) {
-    auto column = ProjectColumn(node, schema_->field(static_cast<int>(columns.size()))->nullable(), rows);
+    auto column = ProjectColumn(node, *schema_->field(static_cast<int>(columns.size())), rows);
     if (!column) return column.error().In(ColumnSubject(node.name)).In(path_);
     columns.push_back(*std::move(column));
   }
