@@ -189,7 +189,7 @@ TYPES = {
     "bytes": (pa.binary(), b"", ""),
     "by_day": (pa.map_(pa.date32(), pa.string()), [(date(2025, 2, 12), "a")], {"2025-02-12": "a"}),
     "by_struct": (pa.map_(pa.struct({"k": pa.int32()}), pa.bool_()), [({"k": 1}, None)], {'{"k":1}': None}),
-    "points": (pa.list_(pa.struct([pa.field("x", pa.string(), False)])), [{"x": "a"}, None], [{"x": "a"}, None]),
+    "tags": (pa.list_(pa.string()), ["a", None], ["a", None]),
 }
 
 

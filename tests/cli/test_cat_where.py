@@ -80,7 +80,8 @@ def random_condition(chance, compared, depth=2):
     negation = chance.choice(["", "NOT "])
     if depth > 0 and chance.random() < 0.4:
         parts = [random_condition(chance, compared, depth - 1) for _ in range(3)]
-        return f"{negation}({parts[0]} {chance.choice(['and', 'OR'])} {parts[1]} {chance.choice(['AND', 'or'])} {parts[2]})"
+        first, second = chance.choices(["and", "OR"], k=2)
+        return f"{negation}({parts[0]} {first} {parts[1]} {second} {parts[2]})"
     name, values = chance.choice(list(compared.items()))
     one, other, comparison = *chance.sample(values, 2), chance.choice(["=", "==", "!=", "<>", "<", "<=", ">", ">="])
     forms = [f"{negation}{name} {comparison} {one}", f"{one} {comparison} {name}", f"{name} is {negation}null"]

@@ -35,6 +35,7 @@ BEFORE = {
     "./downloads/orders": "mkdir downloads && cp -r lakehouse/sales/orders downloads && rm -r lakehouse",
     "./warehouse/sales/orders": "ln -s lakehouse warehouse",
     "--undo sales.json": "lakehand migrate 'hms:sales.*' --into glue --drop-source --receipt sales.json",
+    "cat orders": "lakehand cdc ingest orders",
     "cdc adopt": "lakehand cdc ingest orders",
     "cdc reload": "lakehand cdc ingest orders",
     "cdc snapshot": "lakehand cdc ingest orders",

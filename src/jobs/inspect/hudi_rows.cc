@@ -3,7 +3,6 @@
 #include <arrow/api.h>
 
 #include "base/text.h"
-#include "base/time_argument.h"
 #include "hudi/schema.h"
 #include "hudi/version.h"
 #include "parquet/reader.h"
@@ -96,20 +95,13 @@ class HudiRows final : public RowSource {
   SchemaPtr scanned_;  // After the columns of `schema_`, this has those that only the filter reads.
 };
 
-Result<hudi::InstantTime> InstantMeant(const std::string& as_of, Time now) {
-  Result<hudi::InstantTime> instant = hudi::ParseInstant(as_of);
-  if (instant) return instant;
-  const Result<Time> time = ParseTimeArgument(as_of, now);
-  return time ? hudi::InstantTime::At(*time) : instant;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<RowSource>> OpenHudiRows(const Env& env, ObjectStore& store, const HudiRowsRequest& request) {
   hudi::Table table = LH_TRY(hudi::Table::Open(store, request.location));
   const hudi::FileView view = LH_TRY(table.ListFiles());
   std::optional<hudi::InstantTime> instant;
-  if (request.query.as_of) instant = LH_TRY(InstantMeant(*request.query.as_of, env.clock.Now()));
+  if (request.query.as_of) instant = LH_TRY(hudi::ParseInstant(*request.query.as_of, env.clock.Now()));
   hudi::Version version = LH_TRY(hudi::ReadVersion(table, view, instant));
   std::erase_if(version.files,
                 [&](const hudi::BaseFile& file) { return !IsWithin(file.partition, request.partition); });

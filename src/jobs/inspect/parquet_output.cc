@@ -37,7 +37,8 @@ class ParquetOutput final : public RowOutput {
       : row_group_bytes_(row_group_bytes), write_(std::move(write)), stream_(write_) {}
 
   Status Begin(const SchemaPtr& schema) override {
-    const parquet::WriterOptions options{.delta_encodings = false, .row_group_bytes = row_group_bytes_};
+    const parquet::WriterOptions options{
+        .delta_encodings = false, .integer_decimals = true, .row_group_bytes = row_group_bytes_};
     writer_ = LH_TRY(parquet::Writer::Create(stream_, "the output", schema, options));
     return {};
   }
