@@ -1,6 +1,7 @@
 #include "hudi/version.h"
 
 #include "base/text.h"
+#include "base/time_argument.h"
 
 namespace lakehand::hudi {
 
@@ -17,14 +18,14 @@ Result<Version> ReadVersion(const Table& table, const FileView& view, const std:
   return version;
 }
 
-Result<InstantTime> ParseInstant(std::string_view text) {
+Result<InstantTime> ParseInstant(std::string_view text, Time now) {
   text = Trim(text);
   if (text.size() >= 8 && ParseInt(text)) {
     std::string instant(text);
     if (instant.size() < 14) instant.resize(17, '0');
     if (const auto time = InstantTime(instant).ToTime()) return InstantTime::At(*time);
   }
-  if (const auto time = ParseTime(text)) return InstantTime::At(*time);
+  if (const auto time = ParseTimeArgument(text, now)) return InstantTime::At(*time);
   return Fail(ErrorKind::kUsage,
               "'{}' is neither an instant such as 20250212083000000 nor a time such as 2025-02-12T08:30:00Z", text);
 }

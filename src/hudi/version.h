@@ -18,7 +18,7 @@ struct Version {
 // do not give whole rows.
 Result<Version> ReadVersion(const Table& table, const FileView& view, const std::optional<InstantTime>& instant);
 
-// Reads an instant time, the start of one, or a timestamp, as a user types it. Fails with kUsage.
-Result<InstantTime> ParseInstant(std::string_view text);
+// Reads an instant time, the start of one, or a time as base/time_argument.h takes it. Fails with kUsage.
+Result<InstantTime> ParseInstant(std::string_view text, Time now);
 
 }  // namespace lakehand::hudi

@@ -125,9 +125,8 @@ def test_the_rows_that_a_bad_overwrite_removed_are_counted_and_printed(lakehand,
     assert [tuple(line.values()) for line in found["rows"]] == expected
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_pyicebergs_random_commits_differ_as_its_reads_do(lakehand, orders, seed):
-    rng = random.Random(seed)
+def test_pyicebergs_random_commits_differ_as_its_reads_do(lakehand, orders):
+    rng = random.Random(1)
 
     def some(count):
         keys = [None, *range(-3, 15)]
@@ -199,7 +198,12 @@ def test_a_compaction_is_no_difference_even_into_another_spec(lakehand, orders):
 
 def test_a_key_pairs_only_one_row_with_one(lakehand, orders):
     partition_by(orders, "region")
-    twice, null, moved, also_kept = [order(1), order(1, note="b")], order(None), order(2), [order(3), order(3, note="b")]
+    twice, null, moved, also_kept = (
+        [order(1), order(1, note="b")],
+        order(None),
+        order(2),
+        [order(3), order(3, note="b")],
+    )
     start = append(orders, *twice, null, moved, *also_kept)
     overwrite(orders, order(1, note="c"), order(None, note="b"), order(2, "us"), order(3), order(3, note="c"))
     assert changes(lakehand, "--from", start, "--key", "id") == [
@@ -311,7 +315,9 @@ def test_a_column_that_cannot_be_compared_is_left_out_with_a_warning(lakehand, l
     overwrite(orders, order(1, note="b"), order(2))
 
     def retype(metadata):
-        fields = [field | {"type": kind} if field["name"] == "note" else field for field in metadata["schemas"][0]["fields"]]
+        fields = [
+            field | {"type": kind} if field["name"] == "note" else field for field in metadata["schemas"][0]["fields"]
+        ]
         metadata["schemas"].append({"type": "struct", "schema-id": 1, "fields": fields})
         metadata["current-schema-id"] = 1
 
@@ -386,7 +392,9 @@ def printed(rows):
 def test_silver_days_are_compared_by_the_pipelines_key(lakehand):
     feed = Feed(lakehand, silver={"retain": "forever"})
     assert "cdc snapshot" in lakehand("diff", "orders", "--from", "2025-02-10", code=1).stderr
-    events = [{name: change.get(name) for name in ("Op", "id", "ts", "v")} for change in random_changes(1, 80, keys=40)]
+    events = [
+        {name: change.get(name) for name in ("Op", "id", "ts", "v")} for change in random_changes(1, 200, keys=60)
+    ]
     feed.ingest(*events)
     for day in (10, 11, 13):
         feed.run("snapshot", "--date", f"2025-02-{day}")

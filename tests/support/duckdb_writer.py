@@ -23,12 +23,13 @@ def duckdb_on(table):
             return Reply(200, {"namespace": [space], "properties": {}})
         if request.path == f"/v1/namespaces/{space}/tables":
             return Reply(200, {"identifiers": [{"namespace": [space], "name": name}]})
-        if request.path != f"/v1/namespaces/{space}/tables/{name}":
-            return refusal(404, "NoSuchTableException")
-        if request.method == "POST":
-            identifier = {"identifier": {"namespace": [space], "name": name}}
-            commit = CommitTableRequest.model_validate(json.loads(request.body) | identifier)
+        if request.path == "/v1/transactions/commit":
+            [change] = json.loads(request.body)["table-changes"]
+            commit = CommitTableRequest.model_validate(change)
             table.catalog.commit_table(table, commit.requirements, commit.updates)
+            return Reply(204)
+        if (request.method, request.path) != ("GET", f"/v1/namespaces/{space}/tables/{name}"):
+            return refusal(404, "NoSuchTableException")
         metadata = json.loads(table.refresh().metadata.model_dump_json())
         return Reply(200, {"metadata-location": table.metadata_location, "metadata": metadata, "config": {}})
 

@@ -29,6 +29,10 @@ Result<diff::Difference> DiffPipeline(const Env& env, ObjectStore& store, const 
 }
 
 Result<diff::Difference> DiffTable(const Env& env, const FoundTable& table, bool moved, const diff::Request& request) {
+  if (table.hudi && moved) {
+    return Fail(ErrorKind::kUsage, "--moved is for Iceberg tables")
+        .WithHint("Leave it out: a Hudi table is read wherever its folder lies.");
+  }
   if (table.pipeline) return DiffPipeline(env, *table.hudi->store, *table.pipeline, request);
   if (table.hudi) {
     return diff::DiffHudi(env, LH_TRY(hudi::Table::Open(*table.hudi->store, table.hudi->location)), request);
@@ -73,7 +77,8 @@ Command DiffCommand() {
       .summary = "Show which rows were inserted, updated and deleted between two states of a table",
       .details =
           "For an Iceberg table, a REF is a snapshot id, a tag, a branch, a time, or an age such as 2h. For a pipeline "
-          "it is a silver day, and for a Hudi table an instant or a time. The exit code is 0 whether or not rows differ.",
+          "it is a silver day, and for a Hudi table an instant or a time. The exit code is 0 whether or not rows "
+          "differ.",
       .examples = {"lakehand diff local:sales.orders --from 2h",
                    "lakehand diff local:sales.orders --from before-load --key order_id --rows",
                    "lakehand diff orders --from 2025-02-11 --to 2025-02-12"},
@@ -82,7 +87,7 @@ Command DiffCommand() {
               {"TABLE", Arity::kRequired, "", "A table's name, its folder or metadata file, or a pipeline's name"},
               {"--from", Arity::kRequired, "REF", "The state before"},
               {"--to", Arity::kOptional, "REF", "The state after (default: the current one, or the newest day)"},
-              {"--key", Arity::kAny, "COLUMNS", "Pair rows into updates by these columns (default: the table's key)"},
+              {"--key", Arity::kAny, "COLUMNS", "Columns that pair rows into updates. Default: the table's key"},
               {"--rows", Arity::kFlag, "", "Print the changed rows as JSON lines, instead of their counts"},
               {"--moved", Arity::kFlag, "", "The files lie in the folder given, not where the table records them"},
           },

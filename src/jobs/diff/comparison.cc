@@ -281,8 +281,8 @@ Result<RowChanges> CompareRows(const Env& env, const Comparison& comparison, con
   RowChanges changes = LH_TRY(Comparer(env, comparison, std::move(codec)).Compare(lines));
   if (changes.ambiguous_keys > 0) {
     env.events.Warn(fmt::format(
-        "the key is not unique: for {} of its values several rows differ, and count as deletes and inserts; "
-        "give --key more columns to pair them",
+        "the key is not unique: several rows differ for {} of its values, and count as deletes and inserts. To pair "
+        "them, give --key more columns",
         changes.ambiguous_keys));
   }
   return changes;

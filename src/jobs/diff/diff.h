@@ -18,7 +18,7 @@ namespace lakehand::diff {
 
 struct Request {
   std::string from;
-  std::optional<std::string> to;  // The default is the newest state.
+  std::optional<std::string> to;   // The default is the newest state.
   std::optional<std::string> key;  // The key is the text of --key. The default is the table's own key.
   LineSink lines;                  // If `lines` is set, it is given each change as a line of JSON.
 };

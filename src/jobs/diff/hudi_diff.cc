@@ -112,9 +112,10 @@ Result<std::vector<iceberg::SchemaChange>> ChangesBetweenDays(const hudi::Table&
 }  // namespace
 
 Result<Difference> DiffHudi(const Env& env, const hudi::Table& table, const Request& request) {
-  const hudi::InstantTime from_instant = LH_TRY(hudi::ParseInstant(request.from).In("--from"));
+  const Time now = env.clock.Now();
+  const hudi::InstantTime from_instant = LH_TRY(hudi::ParseInstant(request.from, now).In("--from"));
   std::optional<hudi::InstantTime> to_instant;
-  if (request.to) to_instant = LH_TRY(hudi::ParseInstant(*request.to).In("--to"));
+  if (request.to) to_instant = LH_TRY(hudi::ParseInstant(*request.to, now).In("--to"));
   const hudi::FileView view = LH_TRY(table.ListFiles());
   const hudi::Version from = LH_TRY(hudi::ReadVersion(table, view, from_instant).In("--from"));
   const hudi::Version to = LH_TRY(hudi::ReadVersion(table, view, to_instant));

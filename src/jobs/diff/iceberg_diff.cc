@@ -74,8 +74,8 @@ Result<iceberg::Schema> ComparedSchema(const Env& env, const iceberg::Schema& ea
     if (const auto readable = iceberg::ArrowField(column); !readable) reasons[column.id] = readable.error().message;
     if (!reasons.contains(column.id)) continue;
     left_out.push_back(column.name);
-    env.events.Warn(fmt::format("column '{}' is left out, so a change in it is not seen: {}", column.name,
-                                reasons[column.id]));
+    env.events.Warn(
+        fmt::format("column '{}' is left out, so a change in it is not seen: {}", column.name, reasons[column.id]));
   }
   std::erase_if(later.fields, [&](const iceberg::Field& column) { return reasons.contains(column.id); });
   if (later.fields.empty()) return Fail(ErrorKind::kUnsupported, "the table has no column that can be compared");

@@ -10,8 +10,8 @@
 #include "rows/batches.h"
 
 // This header turns rows into bytes and back. Two rows have the same bytes exactly if they have the same values, where
-// all NaNs are one value, -0.0 is not 0.0, and the order of a map's entries does not count. The bytes sort as the values
-// do, column by column and nulls first, and those of one row never begin with those of another.
+// all NaNs are one value, -0.0 is not 0.0, and the order of a map's entries does not count. The bytes sort as the
+// values do, column by column and nulls first, and those of one row never begin with those of another.
 
 namespace lakehand::diff {
 

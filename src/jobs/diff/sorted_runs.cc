@@ -28,7 +28,8 @@ struct [[gnu::packed]] EntryHeader {
 std::int64_t PackedSize(const Entry& entry) { return sizeof(EntryHeader) + entry.bytes.size(); }
 
 void Pack(const Entry& entry, std::string& out) {
-  const EntryHeader header{static_cast<std::uint32_t>(entry.bytes.size()), entry.key_size, entry.partition, entry.count};
+  const EntryHeader header{static_cast<std::uint32_t>(entry.bytes.size()), entry.key_size, entry.partition,
+                           entry.count};
   out.append(reinterpret_cast<const char*>(&header), sizeof header).append(entry.bytes);
 }
 
@@ -167,7 +168,8 @@ Result<std::vector<std::vector<SortedRun>>> BucketSorter::Finish() && {
 Status BucketSorter::SaveRuns() {
   const auto entry_at = [&](const Slot& slot) { return Unpack(&packed_[slot.offset]); };
   std::ranges::sort(slots_, [&](const Slot& a, const Slot& b) {
-    const auto order = std::tie(a.bucket, a.first_bytes, a.next_bytes) <=> std::tie(b.bucket, b.first_bytes, b.next_bytes);
+    const auto order =
+        std::tie(a.bucket, a.first_bytes, a.next_bytes) <=> std::tie(b.bucket, b.first_bytes, b.next_bytes);
     return std::is_eq(order) ? entry_at(a).bytes < entry_at(b).bytes : std::is_lt(order);
   });
   for (auto slot = slots_.begin(); slot != slots_.end();) {

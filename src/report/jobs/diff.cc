@@ -83,8 +83,9 @@ std::string DiffSummary(const std::string& table, const diff::Difference& differ
                   "Without a key, a changed row is a delete and an insert. For updates, add --key COLUMN.");
     text += '\n';
   }
-  return text + fmt::format("{}: {} inserted, {}{} deleted. --rows prints them.\n", name, Counted(total.inserted, "row"),
-                            has_key ? HumanCount(total.updated) + " updated, " : "", HumanCount(total.deleted));
+  return text + fmt::format("{}: {} inserted, {}{} deleted. --rows prints them.\n", name,
+                            Counted(total.inserted, "row"), has_key ? HumanCount(total.updated) + " updated, " : "",
+                            HumanCount(total.deleted));
 }
 
 }  // namespace
