@@ -138,9 +138,12 @@ std::optional<std::string> TakeQuoted(std::string_view& rest) {
   const char quote = rest.front();
   std::string text;
   for (std::size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == quote && (++at == rest.size() || rest[at] != quote)) {
-      rest.remove_prefix(at);
-      return text;
+    if (rest[at] == quote) {
+      ++at;
+      if (at == rest.size() || rest[at] != quote) {
+        rest.remove_prefix(at);
+        return text;
+      }
     }
     text += rest[at];
   }

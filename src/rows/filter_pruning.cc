@@ -17,27 +17,27 @@ bool IsNanLiteral(const Literal& value) {
 bool MayHoldBetween(const Filter& filter, const Literal* lower, const Literal* upper) {
   using Op = Filter::Op;
   const auto is_within = [&](const Literal& value) {
-    return (!lower || std::is_lteq(CompareLiterals(*lower, value))) &&
-           (!upper || std::is_gteq(CompareLiterals(*upper, value)));
+    return (lower == nullptr || std::is_lteq(CompareLiterals(*lower, value))) &&
+           (upper == nullptr || std::is_gteq(CompareLiterals(*upper, value)));
   };
   const Literal& value = filter.values.front();
   const auto has_prefix = [&](const Literal* bound) {
-    return bound && std::get<std::string>(*bound).starts_with(std::get<std::string>(value));
+    return bound != nullptr && std::get<std::string>(*bound).starts_with(std::get<std::string>(value));
   };
   switch (filter.op) {
     case Op::kIn:
       return std::ranges::any_of(filter.values, is_within);
     case Op::kNotIn:
-      return !lower || !upper || std::is_neq(CompareLiterals(*lower, *upper)) ||
+      return lower == nullptr || upper == nullptr || std::is_neq(CompareLiterals(*lower, *upper)) ||
              std::ranges::none_of(filter.values, is_within);
     case Op::kLess:
-      return !lower || std::is_lt(CompareLiterals(*lower, value));
+      return lower == nullptr || std::is_lt(CompareLiterals(*lower, value));
     case Op::kLessOrEqual:
-      return !lower || std::is_lteq(CompareLiterals(*lower, value));
+      return lower == nullptr || std::is_lteq(CompareLiterals(*lower, value));
     case Op::kGreater:
-      return !upper || std::is_gt(CompareLiterals(*upper, value));
+      return upper == nullptr || std::is_gt(CompareLiterals(*upper, value));
     case Op::kGreaterOrEqual:
-      return !upper || std::is_gteq(CompareLiterals(*upper, value));
+      return upper == nullptr || std::is_gteq(CompareLiterals(*upper, value));
     case Op::kStartsWith:
       return is_within(value) || has_prefix(lower);
     case Op::kNotStartsWith:

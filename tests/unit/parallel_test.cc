@@ -123,7 +123,7 @@ TEST(ParallelInOrder, FailsAsALoopOnOneThreadWould) {
     std::vector<std::size_t> done;
     const Status status = ParallelInOrder(world.env, 50, {2, 100}, [&](std::size_t i, Turn& turn) -> Status {
       if (i == 0) second_has_run.wait();
-      const Status added = turn.Add(1, [&, i]() -> Status {
+      Status added = turn.Add(1, [&, i]() -> Status {
         done.push_back(i);
         if (first_step_fails) return Fail(ErrorKind::kFailed, "the step");
         return {};

@@ -60,7 +60,7 @@ class PartFormatter {
   PartFormatter(RowPrinter& printer, Turn& turn, int workers) : printer_(printer), turn_(turn), workers_(workers) {}
 
   Status Format(RowSource& source, std::size_t part) {
-    const Status read = source.Read(part, [&](const BatchPtr& batch) { return Add(batch); });
+    Status read = source.Read(part, [&](const BatchPtr& batch) { return Add(batch); });
     LH_TRY(StartChunk());
     while (!chunks_.empty()) LH_TRY(PassOnChunk());
     return read;
@@ -82,7 +82,7 @@ class PartFormatter {
   Status Add(const BatchPtr& batch) {
     const std::int64_t slice_rows = (kValuesPerSlice / std::max(batch->num_columns(), 1)) + 1;
     for (std::int64_t row = 0; row < batch->num_rows(); row += slice_rows) {
-      // The rows that are left only become fewer, so this part's rows past that many will never be printed.
+      // A part never needs more rows than the limit had left when it started.
       const std::int64_t room_rows = rows_left_at_start_ - part_rows_;
       const BatchPtr slice = batch->Slice(row, std::min(slice_rows, room_rows));
       gathered_.batches.push_back(slice);
