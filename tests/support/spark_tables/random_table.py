@@ -86,8 +86,8 @@ class RandomTable:
         self.create()
         writes = random.sample(recipe.writes, len(recipe.writes))
         alterations = [*random.sample(ALTERATIONS, len(ALTERATIONS)), *random.sample(ALTERATIONS, len(ALTERATIONS))]
-        if recipe.imported:  # A swap would point the name mapping at columns of other types.
-            alterations = [alteration for alteration in alterations if alteration != "swap_names"]
+        if recipe.imported:  # Giving a name to another column would change what the imported files hold for both.
+            alterations = [alteration for alteration in alterations if alteration not in ("swap_names", "add_again")]
         for number, write in enumerate(writes):
             if number == len(writes) // 2:
                 self.set({"format-version": recipe.versions[-1]})
@@ -100,8 +100,10 @@ class RandomTable:
             modes = {f"write.{operation}.mode": mode for operation in ("delete", "update", "merge")}
             self.set(modes | {"write.format.default": random.choice(recipe.formats)})
             getattr(self, write)()
-        for alteration in ("promote", "rename", "add"):  # No snapshot has the last schema.
-            getattr(self, alteration)()
+        self.promote()  # No snapshot has the last schema.
+        self.rename()
+        self.add()
+        self.drop_used()
 
     # What the table is now
 
@@ -229,6 +231,13 @@ class RandomTable:
         column = self.random.choice(free)
         self.alter(f"DROP COLUMN {column.quoted()}")
         return column
+
+    def drop_used(self):
+        """It drops the columns that earlier specs or equality deletes still name."""
+        used = (self.source_ids() | self.equality_ids) - {field["source-id"] for field in self.partition_fields()}
+        for column in self.members():
+            if column.id in used and len(column.path) == 1:
+                self.alter(f"DROP COLUMN {column.quoted()}")
 
     def add_again(self):
         column = self.drop()

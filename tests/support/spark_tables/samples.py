@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 from contextlib import contextmanager
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import peers
 from support.spark_tables.reads import Read, spark_rows, versions_of
@@ -21,13 +23,23 @@ def latest_metadata(folder):
     return max(files, key=lambda path: (json.loads(path.read_text())["last-updated-ms"], path.name))
 
 
+def folders_beside(folder, location):
+    """The folders beside a table's that hold no table, and so may hold its data, each with its recorded location."""
+    beside = [path for path in folder.parent.iterdir() if path.is_dir() and not any(path.rglob("*.metadata.json"))]
+    return {path: f"{location.rpartition('/')[0]}/{path.name}" for path in beside}
+
+
 @contextmanager
 def in_memory(spark, folder, location):
     """Puts a table's files into the JVM's memory, under every spelling of the paths that the table records."""
-    spellings = {location, f"./{location}", *(re.sub("^s3a?:", scheme, location) for scheme in ("s3:", "s3a:"))}
-    parts = [folder, *folder.parent.glob(f"{folder.name}_data*")]
-    files = [file for part in parts for file in part.rglob("*") if file.is_file()]
-    paths = {spelling + str(file).removeprefix(str(folder)): file for file in files for spelling in spellings}
+    places = {folder: location} | folders_beside(folder, location)
+    paths = {
+        f"{spelling}/{file.relative_to(path)}": file
+        for path, place in places.items()
+        for spelling in {f"./{place}", *(re.sub("^s3a?:", scheme, place) for scheme in ("s3:", "s3a:"))}
+        for file in path.rglob("*")
+        if file.is_file()
+    }
     memory = spark._jvm.org.apache.iceberg.inmemory.InMemoryFileIO()
     for path, file in paths.items():
         memory.addFile(path, file.read_bytes())
@@ -52,12 +64,16 @@ def read_with_spark(spark, folder):
 
 def read_with_duckdb(folder):
     file, reads = latest_metadata(folder), []
-    version = file.name.removesuffix(".metadata.json").removeprefix("v")
-    with peers.duckdb() as db:
-        db.execute(f"SET allowed_directories = ['{folder}']; SET enable_external_access = false")
-        for ref, operation, schema in versions_of(json.loads(file.read_text())):
+    metadata, version = json.loads(file.read_text()), file.name.removesuffix(".metadata.json").removeprefix("v")
+    with TemporaryDirectory() as copy, peers.duckdb() as db:
+        shutil.copytree(folder, copy, dirs_exist_ok=True)
+        # DuckDB looks for a file from outside the table by appending its whole recorded path to the table's folder.
+        for path, place in folders_beside(folder, metadata["location"]).items():
+            shutil.copytree(path, f"{copy}/{place}")
+        db.execute(f"SET allowed_directories = ['{copy}']; SET enable_external_access = false")
+        for ref, operation, schema in versions_of(metadata):
             at = f", snapshot_from_id = {ref}" if ref else ""
-            query = f"FROM iceberg_scan('{folder}', version = '{version}', allow_moved_paths = true{at})"
+            query = f"FROM iceberg_scan('{copy}', version = '{version}', allow_moved_paths = true{at})"
             reads.append(Read(ref, operation, schema, db.execute(query).to_arrow_table(), {}))
     return reads
 
