@@ -17,12 +17,11 @@
 namespace lakehand::fuzz {
 namespace {
 
-constexpr const char* kScannedTree = R"({"format-version":3,"location":"/t","last-updated-ms":1739347200000,
+constexpr const char* kScannedTree = R"json({"format-version":3,"location":"/t","last-updated-ms":1739347200000,
 "current-schema-id":0,"schemas":[{"schema-id":0,"type":"struct","fields":[
 {"id":1,"name":"id","required":false,"type":"long"},{"id":2,"name":"v","required":false,"type":"string"},
 {"id":3,"name":"at","required":false,"type":"timestamptz"},
-{"id":4,"name":"price","required":false,"type":"decimal(9, 2)"
-},
+{"id":4,"name":"price","required":false,"type":"decimal(9, 2)"},
 {"id":5,"name":"tags","required":false,"type":{"type":"list","element-id":6,"element":"int","element-required":false}},
 {"id":7,"name":"place","required":false,"type":{"type":"struct","fields":[
 {"id":8,"name":"x","required":false,"type":"double"}]}},
@@ -30,8 +29,7 @@ constexpr const char* kScannedTree = R"({"format-version":3,"location":"/t","las
 "value-required":false}},{"id":12,"name":"region","required":false,"type":"string"},
 {"id":13,"name":"ratio","required":false,"type":"float","initial-default":0.5},
 {"id":14,"name":"more","required":false,"initial-default":{"15":["0aff"]},"type":{"type":"struct","fields":[{"id":15,
-"name":"b","required":false,"type":{"type":"list","element-id":16,"element":"binary","element-required":false}}]}}]
-}],
+"name":"b","required":false,"type":{"type":"list","element-id":16,"element":"binary","element-required":false}}]}}]}],
 "default-spec-id":0,"partition-specs":[{"spec-id":0,"fields":[
 {"field-id":1000,"name":"region","source-id":12,"transform":"identity"},
 {"field-id":1001,"name":"day","source-id":3,"transform":"day"},
@@ -40,8 +38,7 @@ constexpr const char* kScannedTree = R"({"format-version":3,"location":"/t","las
 "current-snapshot-id":5,"refs":{"main":{"type":"branch","snapshot-id":5},"v1":{"type":"tag","snapshot-id":5}},
 "snapshot-log":[{"snapshot-id":5,"timestamp-ms":1739347200000}],
 "snapshots":[{"snapshot-id":5,"sequence-number":2,"timestamp-ms":1739347200000,"schema-id":0,
-"manifest-list":"/t/metadata/list.avro","summary":{"operation":"overwrite"}}]
-})";
+"manifest-list":"/t/metadata/list.avro","summary":{"operation":"overwrite"}}]})json";
 
 constexpr const char* kScannedMapping = R"([{"field-id":1,"names":["id","old"]},{"field-id":2,"names":["v"]},
 {"field-id":5,"names":["tags"],"fields":[{"field-id":6,"names":["element"]}]},
