@@ -40,7 +40,9 @@ def rows(text):
 
 
 def renames(result):
-    return {short(t["table"]): (t["change"], short(t["renamed_from"]), short(t["renamed_to"])) for t in result["tables"]}
+    return {
+        short(t["table"]): (t["change"], short(t["renamed_from"]), short(t["renamed_to"])) for t in result["tables"]
+    }
 
 
 def test_each_state_lists_its_tables_and_the_exit_code_is_that_of_all(lakehand, lake):

@@ -221,3 +221,11 @@ def test_marked_commits_are_legible(visit, lake, scheme):
     page.get_by_role("row").filter(has_text="big").click()
     assert page.locator("tr.marked").count() > 0
     assert page.evaluate(WORST_CONTRAST) >= 4.5
+
+
+def test_a_renamed_table_is_listed_once_and_its_sheet_has_its_former_name(visit, tmp_path):
+    write_page(tmp_path, lambda busy: busy.add("sales.old", [HOUR]), "--into", "lake:ops")
+    rename = "UPDATE iceberg_tables SET table_name = 'new' WHERE table_name = 'old'"
+    page = visit(write_page(tmp_path, lambda busy: busy.lake.sql(rename), "--into", "lake:ops"), "#table=sales.new")
+    assert page.locator("#list-body tr").count() == 1
+    assert "It was renamed from lake:sales.old." in page.text_content("#details .verdict")

@@ -62,7 +62,8 @@ Result<report::Report> RunInventory(app::Session& session, const Arguments& argu
   const inventory::InventoryResult results = LH_TRY(inventory::Run(session.job(), request));
   std::optional<report::PageFile> page;
   if (const auto file = arguments.Find("--html")) page = WritePage(session, *file, request, results);
-  report::Report report = report::DescribeInventory(request, results, page, only, session.job().dry_run, session.style());
+  report::Report report =
+      report::DescribeInventory(request, results, page, only, session.job().dry_run, session.style());
   report::AddMetricsAndNotices(request, results, session.env().clock.Now(), report);
   return report;
 }

@@ -21,9 +21,9 @@ struct SchemaChange {
   std::string after;
 };
 
-// Returns the changes from `before` to `after`. Columns are matched by field id, so a rename is one change, and a column
-// that was dropped and added again is two. The parts of an added or dropped column are not listed, and the columns that
-// count as moved are the fewest that explain the new order.
+// Returns the changes from `before` to `after`. Columns are matched by field id, so a rename is one change, and a
+// column that was dropped and added again is two. The parts of an added or dropped column are not listed, and the
+// columns that count as moved are the fewest that explain the new order.
 std::vector<SchemaChange> CompareSchemas(const Schema& before, const Schema& after);
 
 }  // namespace lakehand::iceberg

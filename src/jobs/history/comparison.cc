@@ -188,8 +188,7 @@ class Comparison {
   // Gives `branch` the new snapshots from `head` back, up to one that has a branch or is among `others`.
   void Assign(std::int64_t head, const std::string& branch, const std::unordered_set<std::int64_t>& others = {}) {
     std::optional<std::int64_t> id = head;
-    while (id && IsNew(*id) && !others.contains(*id) && branches_.emplace(*id, branch).second)
-      id = Find(id)->parent_id;
+    while (id && IsNew(*id) && !others.contains(*id) && branches_.emplace(*id, branch).second) id = Find(id)->parent_id;
   }
 
   // A snapshot does not record its branch. The snapshot log tells which were committed to main, except for those

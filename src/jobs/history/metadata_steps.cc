@@ -40,8 +40,8 @@ class EarlierFiles {
  public:
   EarlierFiles(ObjectStore& store, const MetadataFile& current) : store_(store), current_(current) {
     const std::string folder = current.metadata.Properties()["write.metadata.path"];
-    moved_ = !RelativeTo(current.metadata.location(), current.path) &&
-             (folder.empty() || !RelativeTo(folder, current.path));
+    moved_ =
+        !RelativeTo(current.metadata.location(), current.path) && (folder.empty() || !RelativeTo(folder, current.path));
   }
 
   // The place that a moved table records may be someone else's, so its files are sought beside the current one.
@@ -51,7 +51,7 @@ class EarlierFiles {
 
   // Returns about how much memory a file takes once it is parsed.
   [[nodiscard]] Result<std::int64_t> MemoryFor(const std::string& path) const {
-    constexpr std::int64_t kBytesPerByteOfText = 8;
+    constexpr std::int64_t kBytesPerByteOfText = 16;
     constexpr std::int64_t kGzipRatio = 12;
     const std::int64_t size_bytes = std::min(LH_TRY(store_.Stat(path)).size_bytes, kMaxWholeObjectBytes);
     return size_bytes * kBytesPerByteOfText * (BaseName(path).contains(".gz") ? kGzipRatio : 1);

@@ -1,8 +1,8 @@
 #include <array>
 
-#include "iceberg/spec/snapshot_writer.h"
 #include "report/jobs/history_forms.h"
 #include "report/jobs/schema_changes.h"
+#include "report/jobs/snapshot_writer.h"
 #include "report/report.h"
 #include "report/tally.h"
 
@@ -28,7 +28,6 @@ struct HistoryEventJson {
         {"removed_delete_files", "removed-delete-files"},
     }};
     const iceberg::Snapshot& snapshot = commit.snapshot;
-    const iceberg::SnapshotWriter writer = iceberg::WriterOfSnapshot(snapshot);
     json["event"] = "commit";
     json["snapshot_id"] = Id(snapshot.id);
     json["parent_id"] = Id(snapshot.parent_id);
@@ -37,11 +36,7 @@ struct HistoryEventJson {
     json["staged"] = commit.staged;
     json["expired"] = table.expired.contains(snapshot.id);
     json["schema_id"] = JsonOrNull(snapshot.schema_id);
-    json["writer"] = {{"engine", JsonOrNull(writer.engine)},
-                      {"engine_version", JsonOrNull(writer.engine_version)},
-                      {"user", JsonOrNull(writer.user)},
-                      {"application", JsonOrNull(writer.application)},
-                      {"query_id", JsonOrNull(writer.query_id)}};
+    json["writer"] = SnapshotWriterJson(snapshot);
     for (const auto& [member, key] : kCounts) json[member] = JsonOrNull(snapshot.SummaryCount(key));
     json["summary"] = ObjectOf({snapshot.summary.begin(), snapshot.summary.end()});
   }

@@ -3,9 +3,9 @@
 
 #include <fmt/ranges.h>
 
-#include "iceberg/spec/snapshot_writer.h"
 #include "report/jobs/history_forms.h"
 #include "report/jobs/schema_changes.h"
+#include "report/jobs/snapshot_writer.h"
 
 namespace lakehand::report {
 namespace {
@@ -28,16 +28,6 @@ struct HistoryRowOf {
   static std::string AddedAndRemoved(std::int64_t added, std::int64_t removed) {
     if (removed <= 0) return added == 0 ? "" : "+" + HumanCount(added);
     return fmt::format("{}-{}", added == 0 ? "" : fmt::format("+{} ", HumanCount(added)), HumanCount(removed));
-  }
-
-  static std::string Writer(const iceberg::Snapshot& snapshot) {
-    const iceberg::SnapshotWriter writer = iceberg::WriterOfSnapshot(snapshot);
-    std::vector<std::string> parts;
-    if (writer.engine) parts.push_back(*writer.engine + (writer.engine_version ? " " + *writer.engine_version : ""));
-    if (writer.user) parts.push_back("user " + *writer.user);
-    if (writer.application) parts.push_back("app " + *writer.application);
-    if (writer.query_id) parts.push_back(*writer.query_id);
-    return fmt::format("{}", fmt::join(parts, ", "));
   }
 
   HistoryRow operator()(const history::Creation& /*creation*/) const { return {{"create", Tone::kGood}}; }
@@ -66,7 +56,7 @@ struct HistoryRowOf {
       row.details.push_back(commit.branch ? "on branch " + *commit.branch : "branch unknown");
     }
     if (by_equality > 0) row.details.push_back(Counted(by_equality, "equality delete"));
-    if (std::string writer = Writer(snapshot); !writer.empty()) row.details.push_back(std::move(writer));
+    if (std::string writer = SnapshotWriterText(snapshot); !writer.empty()) row.details.push_back(std::move(writer));
     return row;
   }
 
@@ -134,8 +124,8 @@ std::string HistoryGapsText(std::span<const history::TableHistory> tables, const
     }
   }
   if (text.empty()) return text;
-  return text +
-         Paint(style, Tone::kFaint, "There, expired commits and changes that were undone may be missing.") + '\n';
+  return text + Paint(style, Tone::kFaint, "There, expired commits and changes that were undone may be missing.") +
+         '\n';
 }
 
 // Returns the two commands that take a row's ids, if any row has ids that they can take.
@@ -143,7 +133,8 @@ std::string HistoryAdvice(std::span<const history::TableHistory> tables, std::sp
                           const Style& style) {
   const bool applies = std::ranges::any_of(events, [](const EventOfTable& item) {
     const auto* commit = std::get_if<history::Commit>(&item.event->what);
-    return commit != nullptr && commit->snapshot.parent_id && !item.table->expired.contains(*commit->snapshot.parent_id);
+    return commit != nullptr && commit->snapshot.parent_id &&
+           !item.table->expired.contains(*commit->snapshot.parent_id);
   });
   if (!applies) return "";
   // `rollback` takes only a table in a catalog.

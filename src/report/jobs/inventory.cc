@@ -133,7 +133,8 @@ std::string PageText(const std::optional<PageFile>& page, bool dry_run) {
 }  // namespace
 
 Report DescribeInventory(const inventory::Request& request, const inventory::InventoryResult& results,
-                         const std::optional<PageFile>& page, const InventoryFilter& only, bool dry_run, const Style& style) {
+                         const std::optional<PageFile>& page, const InventoryFilter& only, bool dry_run,
+                         const Style& style) {
   Report report{.outcome = OutcomeOfInventory(results, page)};
   TextTable text({"TABLE", "RESULT", ">COMMITTED", ">SNAPSHOTS", ">SIZE", "CURRENT", ""});
   Json tables = Json::array();

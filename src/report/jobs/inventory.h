@@ -16,7 +16,8 @@ struct PageFile {
 
 // Only the tables that pass `only` are listed. The outcome, the errors, the problems and the counts cover them all.
 Report DescribeInventory(const inventory::Request& request, const inventory::InventoryResult& results,
-                         const std::optional<PageFile>& page, const InventoryFilter& only, bool dry_run, const Style& style);
+                         const std::optional<PageFile>& page, const InventoryFilter& only, bool dry_run,
+                         const Style& style);
 
 // Adds to `report` the tables' metrics, and a notice for each table that has turned stale or has recovered.
 void AddMetricsAndNotices(const inventory::Request& request, const inventory::InventoryResult& results, Time now,

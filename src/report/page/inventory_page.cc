@@ -15,8 +15,8 @@
 // double their size.
 //
 // A table is [namespace, name, status, max_age, last_commit_at, last_data_at, bytes, records, snapshots, snapshot_id,
-// error, renamed_from, gaps, commits, any_commit]. What is not known is null. `last_data_at` is when its rows last changed, and may
-// be null for a table that is unreadable or dropped even if `last_commit_at` is not.
+// error, renamed_from, gaps, commits, any_commit]. What is not known is null. `last_data_at` is when its rows last
+// changed, and may be null for a table that is unreadable or dropped even if `last_commit_at` is not.
 //
 // A commit is [snapshot_id, operation, writer, added_records, deleted_records, total_records, status]. `operation` and
 // `writer` are indexes into `words`, and `status` is a SnapshotStatus.
@@ -77,7 +77,8 @@ Json TableJson(const InventoriedTable& table_result, catalog::NameCase rule, Tim
                       NameOf(state.status), max_age, JsonOrNull(state.last_commit_at.transform(SecondsAt)),
                       JsonOrNull(state.last_data_at.transform(SecondsAt)), JsonOrNull(state.size_bytes),
                       JsonOrNull(state.records), JsonOrNull(state.snapshots), JsonOrNull(state.snapshot_id),
-                      JsonOrNull(state.error.transform(Printable)), JsonOrNull(table_result.renamed_from.transform(Printable)), Gaps(table_result.history, now),
+                      JsonOrNull(state.error.transform(Printable)),
+                      JsonOrNull(table_result.renamed_from.transform(Printable)), Gaps(table_result.history, now),
                       CommitsJson(table_result.history, words), table_result.limit && table_result.limit->any_commit});
 }
 
