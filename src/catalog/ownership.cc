@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "iceberg/update/metadata_names.h"
 #include "storage/path.h"
+#include "storage/real_path.h"
 
 namespace lakehand::catalog {
 namespace {
@@ -86,6 +87,18 @@ Result<LoadedTable> CheckFolderHasNothingNewer(const Env& env, const TableRef& t
   return may_be_under_way ? refusal : refusal.Permanent();
 }
 
+// The next metadata file of a table whose files were moved would go into the folder that they came from.
+Status CheckWasNotMoved(const iceberg::MetadataFile& file) {
+  const std::string folder = RealFolder(ParentOf(file.path));
+  const std::string next_folder = iceberg::MetadataFolderOf(file.metadata);
+  if (IsSameFolder(folder, next_folder) || RelativeTo(RealFolder(file.metadata.location()), folder)) return {};
+  return Fail(ErrorKind::kFailed, "its metadata file lies in {}, but a commit would write to {}", folder, next_folder)
+      .WithHint(
+          "If its files were moved, `lakehand copy --moved` makes a table of them. If that folder is the table's own, "
+          "add --assume-owner.")
+      .Permanent();
+}
+
 Status CheckHasNoTwin(const Env& env, const TableRef& table, const LoadedTable& loaded, Catalog& other) {
   TableName name{.table = NamePart{table.name.table}.Folded(other.traits().name_case)};
   for (const std::string& level : table.name.ns) name.ns.push_back(NamePart{level}.Folded(other.traits().name_case));
@@ -98,7 +111,7 @@ Status CheckHasNoTwin(const Env& env, const TableRef& table, const LoadedTable& 
   const std::string twin = other.Describe(name);
   return Fail(ErrorKind::kFailed, "it may be a mirror of {}, which points at the same metadata file", twin)
       .WithHint(
-          fmt::format("If so, run the command on {0}, and then: lakehand sync {1} {2}. If the table's writers use "
+          fmt::format("If so, run the command on {0}, and then `lakehand sync {1} {2}`. If the table's writers use "
                       "{3}, add --assume-owner.",
                       twin, ShellWord(twin), ShellWord(table.Describe()), table.Describe()))
       .Permanent();
@@ -112,7 +125,7 @@ Status CheckNotMirror(const TableRef& table, const Entry& entry) {
   const std::string name = ShellWord(table.Describe());
   return Fail(ErrorKind::kFailed, "it is a mirror of {}", source)
       .WithHint(
-          fmt::format("Run the command on {}, and then: lakehand sync {} {}. If the source is gone for good, make "
+          fmt::format("Run the command on {}, and then `lakehand sync {} {}`. If the source is gone for good, make "
                       "the mirror the table: lakehand register {} {} --replace",
                       source, ShellWord(source), name, ShellWord(entry.metadata_location), name))
       .Permanent();
@@ -123,6 +136,7 @@ Result<LoadedTable> LoadOwnedTable(const Env& env, const TableRef& table, const 
   LoadedTable loaded = LH_TRY(LoadTable(table));
   LH_TRY(CheckNotMirror(table, loaded.entry));
   if (check.assume_owner) return loaded;
+  if (!table.catalog->traits().writes_metadata) LH_TRY(CheckWasNotMoved(loaded.file));
   loaded = LH_TRY(CheckFolderHasNothingNewer(env, table, std::move(loaded)));
   if (table.catalog->traits().keeps_mirror_marks || !check.other_catalogs) return loaded;
   for (const std::shared_ptr<Catalog>& other : check.other_catalogs())

@@ -3,6 +3,7 @@
 import gzip
 import json
 import shlex
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -198,7 +199,7 @@ def test_wrong_arguments_name_their_cause(lakehand, lake):
     table = lake.create("sales.orders")
     lake.create("sales.empty", appends=0)
     for words, code, cause in [
-        (("tag", ORDERS, ""), 2, "name of a tag"),
+        (("tag", ORDERS, "a "), 2, "name of a tag"),
         (("tag", ORDERS, "a\x1b[2J"), 2, "name of a tag"),
         (("tag", ORDERS, "caf\udce9"), 2, "UTF-8"),
         (("tag", ORDERS, current(lake)), 2, "--at"),
@@ -250,12 +251,21 @@ def test_an_entry_that_a_migration_left_behind_is_refused(lakehand, lake, other)
     lakehand("tag", ORDERS, "vouched", "--assume-owner")
 
 
+def test_a_table_that_was_moved_writes_nothing_where_it_came_from(lakehand, lake):
+    lake.create("sales.orders")
+    shutil.copytree(lake.folder / "warehouse/sales/orders", lakehand.folder / "download")
+    lakehand("register", "./download", "other:sales.orders")
+    files = fingerprint(lake.folder)
+    assert "copy --moved" in lakehand("tag", "other:sales.orders", "a", code=1).stderr
+    assert fingerprint(lake.folder) == files
+
+
 def test_a_mirror_is_refused_whatever_the_flags_and_follows_its_source(lakehand, lake, other):
     lake.create("sales.orders", appends=2)
     good = snapshot_ids(lake)[0]
     lakehand("sync", ORDERS, "other:sales.orders")
     error = lakehand.json("rollback", "other:sales.orders", "--to", good, "--assume-owner", code=1)["error"]
-    assert f"lakehand sync {ORDERS} other:sales.orders" in error["hint"]
+    assert f"lakehand sync '{ORDERS}' 'other:sales.orders'" in error["hint"]
     for words in (("tag", ORDERS, "bad"), ("rollback", ORDERS, "--to", good), ("tag", ORDERS, "bad", "--delete")):
         lakehand(*words)
         assert lakehand.json("sync", ORDERS, "other:sales.orders")["warnings"] == []

@@ -159,7 +159,7 @@ def test_unregister_reveals_a_last_commit_and_the_entry_is_put_back(lakehand, sc
     assert (scene.names(), len(scene.lake.rows(f"{scene.space}.orders"))) == ([], 2)
 
 
-def is_commit(request):
+def changes_orders(request):
     return request.method == "POST" and request.path.endswith("/tables/orders")
 
 
@@ -167,7 +167,7 @@ def is_commit(request):
 def test_a_commit_without_a_snapshot_is_found_after_a_lost_reply(lakehand, scene, front, words):
     def lose_reply(request):
         reply = front.forward(request)
-        if not is_commit(request):
+        if not changes_orders(request):
             return reply
         scene.append("orders")
         return refusal(504, "GatewayTimeout")
@@ -176,7 +176,7 @@ def test_a_commit_without_a_snapshot_is_found_after_a_lost_reply(lakehand, scene
     scene.put("orders")
     lakehand("tag", scene.it("orders"), "good")
     scene.append("orders")
-    front.handle = lambda request: refusal(504, "GatewayTimeout") if is_commit(request) else front.forward(request)
+    front.handle = lambda request: refusal(504, "GatewayTimeout") if changes_orders(request) else front.forward(request)
     lakehand(*command, code=6)
     front.handle = lose_reply
     assert lakehand.json(*command)["action"] != "none"
@@ -185,7 +185,7 @@ def test_a_commit_without_a_snapshot_is_found_after_a_lost_reply(lakehand, scene
 
 def test_a_rollback_does_not_undo_a_commit_that_lands_before_its_own(lakehand, scene, front):
     def commit_first(request):
-        if is_commit(request):
+        if changes_orders(request):
             scene.append("orders")
         return front.forward(request)
 

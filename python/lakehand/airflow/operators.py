@@ -182,7 +182,7 @@ class VerifyOperator(LakehandOperator):
 
 
 class TagOperator(LakehandOperator):
-    """Gives the current snapshot of `table`, or the one `at` a REF, the name `tag`. With `delete` it removes the tag."""
+    """Gives the current snapshot of `table`, or the one `at` a REF, the name `tag`. `delete` removes the tag."""
 
     command = "tag"
     argument_fields = ("table", "tag")
