@@ -27,17 +27,13 @@ Status EqualityMatcher::Mark(const StoredRows& rows, std::span<std::uint8_t> fla
 
 Result<EqualityMatcher> EqualityDeletes::MatcherFor(std::span<const ManifestEntry* const> files,
                                                     const ManifestEntry& data_file, const arrow::Schema& stored) {
-  if (const auto wanted = NewAmong(files); !wanted.empty()) {
+  Groups groups;
+  std::vector<const ManifestEntry*> missing = GroupIndexed(files, groups);
+  if (!missing.empty()) {
     const std::scoped_lock lock(adding_);
-    LH_TRY(AddToIndex(NewAmong(wanted)));  // Another thread may have added some while this one waited.
-  }
-  std::map<std::pair<std::uint64_t, const WantedColumns*>, NumberedFiles> groups;
-  {
-    const std::scoped_lock lock(mutex_);
-    for (const ManifestEntry* file : files) {
-      const Indexed& indexed = indexed_.at(file->path);
-      groups[{indexed.seed, indexed.key}].Add(indexed.number, indexed.sequence_number);
-    }
+    missing = GroupIndexed(missing, groups);  // Another thread may have added some while this one waited.
+    LH_TRY(AddToIndex(missing));
+    GroupIndexed(missing, groups);
   }
   EqualityMatcher matcher;
   matcher.index_ = &index_;
@@ -48,14 +44,20 @@ Result<EqualityMatcher> EqualityDeletes::MatcherFor(std::span<const ManifestEntr
   return matcher;
 }
 
-std::vector<const ManifestEntry*> EqualityDeletes::NewAmong(std::span<const ManifestEntry* const> files) {
-  std::vector<const ManifestEntry*> found;
-  std::unordered_set<std::string_view> paths;
+std::vector<const ManifestEntry*> EqualityDeletes::GroupIndexed(std::span<const ManifestEntry* const> files,
+                                                                Groups& groups) {
+  std::vector<const ManifestEntry*> missing;
+  std::unordered_set<std::string_view> missing_paths;
   const std::scoped_lock lock(mutex_);
   for (const ManifestEntry* file : files) {
-    if (!indexed_.contains(file->path) && paths.insert(file->path).second) found.push_back(file);
+    if (const auto found = indexed_.find(file->path); found != indexed_.end()) {
+      const Indexed& indexed = found->second;
+      groups[{indexed.seed, indexed.key}].Add(indexed.number, indexed.sequence_number);
+    } else if (missing_paths.insert(file->path).second) {
+      missing.push_back(file);
+    }
   }
-  return found;
+  return missing;
 }
 
 Status EqualityDeletes::AddToIndex(std::span<const ManifestEntry* const> files) {

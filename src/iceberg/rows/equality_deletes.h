@@ -59,8 +59,10 @@ class EqualityDeletes {
     std::uint64_t seed = 0;
   };
 
-  // Returns those of `files` that are not in the index, each once.
-  std::vector<const ManifestEntry*> NewAmong(std::span<const ManifestEntry* const> files);
+  using Groups = std::map<std::pair<std::uint64_t, const WantedColumns*>, NumberedFiles>;  // By seed and key columns.
+
+  // Adds those of `files` that are in the index to their groups, and returns the others, each once.
+  std::vector<const ManifestEntry*> GroupIndexed(std::span<const ManifestEntry* const> files, Groups& groups);
   Status AddToIndex(std::span<const ManifestEntry* const> files);
   Result<Indexed> Describe(const ManifestEntry& file);
   Status ReadKeys(const ManifestEntry& file, const Indexed& indexed, const KeyIndex::KeySink& sink) const;

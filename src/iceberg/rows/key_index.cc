@@ -13,7 +13,8 @@ constexpr std::int64_t kEighthsForRuns = 3;
 constexpr std::int64_t kRunSizeRatio = 4;  // A run is at least this many times as large as the next.
 constexpr std::int64_t kEntriesPerBucket = 2;
 constexpr std::int64_t kDirectoryEntryBytes = sizeof(std::int64_t);
-constexpr std::int64_t kLeastSpilledBucketBytes = 512;
+constexpr std::int64_t kLeastSpilledBucketBytes = 256;
+constexpr std::int64_t kMostSpilledBucketBytes = 1024;
 constexpr std::int64_t kPageBytes = 4 << 10;
 constexpr std::int64_t kSequentialReadBytes = 256 << 10;
 
@@ -149,6 +150,7 @@ Status KeyIndex::MarkHeld(const EncodedKeys& keys, const NumberedFiles& files, s
   std::vector<std::uint64_t> by_hash;
   for (const auto& run : CurrentRuns()) {
     if (run->last_file() < files.first || run->first_file() >= files.members.size()) continue;
+    // One more read costs about as much as copying a page.
     const bool needs_most_pages = run->size_bytes() / kPageBytes < std::ssize(keys.hashes);
     KeyRun::Cursor cursor(*run, needs_most_pages ? kSequentialReadBytes : 2 * run->size_bytes() / run->buckets());
     const auto mark = [&](std::size_t row) {
@@ -178,9 +180,10 @@ std::shared_ptr<KeyRun> KeyIndex::NewRun(std::int64_t size_bytes, std::int64_t e
   }
   if (held_bytes <= kEighthsForRuns * eighth)
     return std::make_shared<KeyRun>(nullptr, size_bytes, entries / kEntriesPerBucket);
-  // A bucket never grows past a page, even if the directory then exceeds its share: look-ups would slow down with size.
-  const std::int64_t buckets =
-      std::clamp(eighth / 2 / kDirectoryEntryBytes, size_bytes / kPageBytes, size_bytes / kLeastSpilledBucketBytes);
+  // A bucket never grows past its limit, even if the directory then exceeds its share: look-ups would slow down with
+  // size.
+  const std::int64_t buckets = std::clamp(eighth / 2 / kDirectoryEntryBytes, size_bytes / kMostSpilledBucketBytes,
+                                          size_bytes / kLeastSpilledBucketBytes);
   // Each run has its own scratch, so that its space on disk is freed once it has been merged.
   return std::make_shared<KeyRun>(MakeSpillingScratch(0, env_.limits.spill_folder), size_bytes,
                                   std::min(buckets, entries));
