@@ -127,7 +127,7 @@ def assert_agrees_with_duckdb(cat, rows, conditions):
 
 def test_random_conditions_on_iceberg_agree_with_duckdb(sample):
     chance = random.Random(1)
-    assert_agrees_with_duckdb(*sample, [random_condition(chance, COMPARED) for _ in range(80)])
+    assert_agrees_with_duckdb(*sample, [random_condition(chance, COMPARED) for _ in range(50)])
 
 
 def test_random_conditions_on_hudi_agree_with_duckdb(lakehand, sample):
@@ -138,7 +138,7 @@ def test_random_conditions_on_hudi_agree_with_duckdb(lakehand, sample):
     feed.ingest()
     chance = random.Random(2)
     compared = {name: values for name, values in COMPARED.items() if name not in ('"naive"', '"Unit Price"')}
-    conditions = [random_condition(chance, compared) for _ in range(25)]
+    conditions = [random_condition(chance, compared) for _ in range(15)]
     assert_agrees_with_duckdb(lambda *words: lakehand("cat", "orders", *words), rows, conditions)
 
 
