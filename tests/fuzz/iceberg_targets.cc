@@ -5,7 +5,7 @@
 #include "avro/container.h"
 #include "iceberg/relocate/manifest_rewrite.h"
 #include "iceberg/spec/puffin.h"
-#include "iceberg/update/metadata_change.h"
+#include "iceberg/update/metadata_edit.h"
 #include "iceberg/write/data_files.h"
 #include "memory_store.h"
 #include "target.h"
@@ -106,7 +106,10 @@ Status RunManifest(std::string_view input) {
 }
 
 Seeds MetadataSeeds() {
-  const auto change = Sure(iceberg::AddSnapshot({"/t/0.metadata.json", NewTable()}, FirstSnapshot(), "/t/1.json"));
+  iceberg::MetadataEdit edit({"/t/0.metadata.json", NewTable()}, Time());
+  Sure(edit.AddSnapshot(FirstSnapshot()));
+  Sure(edit.SetBranch("main", FirstSnapshot().id));
+  const auto change = Sure(std::move(edit).Finish(SystemIds(), "lake:a.t"));
   Json nested = change.next.metadata.json();
   nested["schemas"][0]["fields"][0]["type"] = Sure(ParseJson(R"({"type":"map","key-id":2,"key":"string","value-id":3,
 "value":{"type":"list","element-id":4,"element":{"type":"struct","fields":[{"id":5,"name":"x","type":"int"}]}}})"));

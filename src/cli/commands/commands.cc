@@ -12,7 +12,10 @@ std::vector<Command> AllCommands() {
   commands.push_back(CatCommand());
   commands.push_back(HistoryCommand());
   commands.push_back(DiffCommand());
+  commands.push_back(RollbackCommand());
+  commands.push_back(TagCommand());
   commands.push_back(RegisterCommand());
+  commands.push_back(UnregisterCommand());
   commands.push_back(InventoryCommand());
   commands.push_back(SyncCommand());
   commands.push_back(SnowflakeSetupCommand());
