@@ -227,5 +227,5 @@ def test_a_renamed_table_is_listed_once_and_its_sheet_has_its_former_name(visit,
     write_page(tmp_path, lambda busy: busy.add("sales.old", [HOUR]), "--into", "lake:ops")
     rename = "UPDATE iceberg_tables SET table_name = 'new' WHERE table_name = 'old'"
     page = visit(write_page(tmp_path, lambda busy: busy.lake.sql(rename), "--into", "lake:ops"), "#table=sales.new")
-    assert page.locator("#list-body tr").count() == 1
+    assert column(page, "name") == ["sales.new"]
     assert "It was renamed from lake:sales.old." in page.text_content("#details .verdict")
