@@ -143,9 +143,10 @@ def test_engines_see_a_rollback_and_a_tag(lakehand, spark, trino, hive2, glue, d
     ours, table = f"{catalog}:{db.name}.orders", f"{catalog}.{db.name}.orders"
     good, bad = [(1, "a"), (2, "b")], [(9, "bad")]
 
-    def read(version=""):
-        """What both engines read."""
-        found = rows(spark, f"SELECT * FROM {table} {version}")
+    def read(tag=None):
+        """What both engines read. Hudi's extension takes VERSION AS OF away from Spark's Iceberg tables."""
+        found = rows(spark, f"SELECT * FROM {table}.tag_{tag}" if tag else f"SELECT * FROM {table}")
+        version = f"FOR VERSION AS OF '{tag}'" if tag else ""
         by_trino = trino(f"SELECT * FROM {in_trino}.{db.name}.orders {version} ORDER BY id")
         assert [tuple(row.values()) for row in by_trino] == found
         return found
@@ -158,7 +159,7 @@ def test_engines_see_a_rollback_and_a_tag(lakehand, spark, trino, hive2, glue, d
 
     lakehand("tag", ours, "evidence", "--keep", "30d")
     lakehand("rollback", ours, "--to", first)
-    assert (read(), read("FOR VERSION AS OF 'evidence'")) == (good, bad)
+    assert (read(), read("evidence")) == (good, bad)
     refs = f"SELECT name, type, snapshot_id, max_reference_age_in_ms FROM {table}.refs"
     assert rows(spark, refs) == [("evidence", "TAG", second, 30 * 86_400_000), ("main", "BRANCH", first, None)]
     log = rows(spark, f"SELECT made_current_at, snapshot_id, is_current_ancestor FROM {table}.history")
@@ -166,7 +167,7 @@ def test_engines_see_a_rollback_and_a_tag(lakehand, spark, trino, hive2, glue, d
 
     spark.sql(f"INSERT INTO {table} VALUES (3, 'c')")
     spark.sql(f"CALL {catalog}.system.expire_snapshots('{db.name}.orders', TIMESTAMP '2999-01-01 00:00:00')")
-    assert (read(), read("FOR VERSION AS OF 'evidence'")) == ([*good, (3, "c")], bad)
+    assert (read(), read("evidence")) == ([*good, (3, "c")], bad)
     assert sorted(tuple(row.values()) for row in lakehand.json("cat", ours)["rows"]) == [*good, (3, "c")]
     lakehand("tag", ours, "evidence", "--delete")
     assert [ref[0] for ref in rows(spark, refs)] == ["main"]

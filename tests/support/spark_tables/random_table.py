@@ -56,15 +56,17 @@ class Recipe:
 
 
 def any_recipe(seed):
-    random = Random(seed)
+    random, imported = Random(seed), seed % 6 == 0
+    # The steps for equality deletes read rows with Java's generic reader, which takes no name mapping.
+    writes = [write for write in WRITES if not imported or write not in ("equality_delete", "upsert")]
     return Recipe(
         seed,
         formats=random.choice([("parquet",), ("parquet",), ("orc",), ("avro",), ("parquet", "orc", "avro")]),
         modes=random.choice([("copy-on-write",), ("merge-on-read",), ("copy-on-write", "merge-on-read")]),
         versions=random.choice([(2,), (3,), (2, 3)]),
         transforms=tuple(random.sample(sorted(TRANSFORMS), 3)),
-        writes=(*WRITES, *random.sample(WRITES, 3)),
-        imported=seed % 6 == 0,
+        writes=(*writes, *random.sample(writes, 3)),
+        imported=imported,
         rows=6000 if seed % 10 == 1 else 24,
         conditions=12,
     )
