@@ -166,7 +166,8 @@ def test_engines_see_a_rollback_and_a_tag(lakehand, spark, trino, hive2, glue, d
     assert [entry[1:] for entry in log] == [(first, True), (second, False), (first, True)]
 
     spark.sql(f"INSERT INTO {table} VALUES (3, 'c')")
-    spark.sql(f"CALL {catalog}.system.expire_snapshots('{db.name}.orders', TIMESTAMP '2999-01-01 00:00:00')")
+    in_java = spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, table)
+    in_java.expireSnapshots().expireOlderThan(2**50).commit()  # Hudi's extension takes CALL, too.
     assert (read(), read("evidence")) == ([*good, (3, "c")], bad)
     assert sorted(tuple(row.values()) for row in lakehand.json("cat", ours)["rows"]) == [*good, (3, "c")]
     lakehand("tag", ours, "evidence", "--delete")
