@@ -18,7 +18,7 @@ dependencies:
   - fmt=12.2.0
   - libarrow=25.0.0
   - libarrow-compute=25.0.0
-  - libboost-headers=1.91.0  # for Thrift's headers
+  - libboost-headers=1.91.0  # for Thrift's headers, and Murmur3
   - libcurl=8.23.0
   - libparquet=25.0.0
   - libpq=18.6

@@ -37,9 +37,7 @@ Result<std::optional<std::map<std::string, CopiedFile>>> NamesInCopy(ObjectStore
     for (std::size_t i = 0; i < snapshot.manifests.size(); ++i) files[snapshot.manifests[i]].path = twin->manifests[i];
   }
   for (const char* key : iceberg::kStatisticsLists) {
-    const Json* list = FindMember(source.json(), key);
-    if (list == nullptr) continue;
-    for (const Json& entry : *list) {
+    for (const Json& entry : FindItems(source.json(), key)) {
       const auto path = FindString(entry, "statistics-path");
       if (!path) continue;
       const auto stored = source_store.Stat(copy_paths.Source(*path));

@@ -57,9 +57,7 @@ Result<iceberg::TableMetadata> KeepCurrentSnapshot(const iceberg::TableMetadata&
   for (const iceberg::Snapshot& snapshot : table.snapshots()) others.insert(snapshot.id);
   // Statistics may outlive their snapshot.
   for (const char* key : iceberg::kStatisticsLists) {
-    if (const Json* list = FindMember(table.json(), key)) {
-      for (const Json& entry : *list) others.insert(FindInt(entry, "snapshot-id").value_or(-1));
-    }
+    for (const Json& entry : FindItems(table.json(), key)) others.insert(FindInt(entry, "snapshot-id").value_or(-1));
   }
   if (const iceberg::Snapshot* current = table.current_snapshot()) others.erase(current->id);
   iceberg::MetadataEdit edit = iceberg::MetadataEdit::ForPreview(table);

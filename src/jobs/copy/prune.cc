@@ -28,9 +28,7 @@ Result<iceberg::TableMetadata> WithoutSnapshots(const iceberg::TableMetadata& ta
     if (settled.contains(real.Of(snapshot.manifest_list.value_or("")))) ids.insert(snapshot.id);
   }
   for (const char* key : iceberg::kStatisticsLists) {
-    const Json* list = FindMember(table.json(), key);
-    if (list == nullptr) continue;
-    for (const Json& entry : *list) {
+    for (const Json& entry : FindItems(table.json(), key)) {
       if (!settled.contains(real.Of(FindString(entry, "statistics-path").value_or(""))))
         ids.erase(FindInt(entry, "snapshot-id").value_or(-1));
     }
