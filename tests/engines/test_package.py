@@ -103,7 +103,16 @@ def test_it_reaches_s3_and_glue(unpacked, lakehand, run, bucket, glue):
 def test_both_carry_the_licences(unpacked):
     folder = unpacked / "licenses"
     listed = dict(re.findall(r"^(\S+) \S+ \S+: (.+)$", (folder / "README.txt").read_text(), flags=re.MULTILINE))
-    assert {"libarrow", "croaring", "openssl", "libstdcxx", "icu", "tzdata", "nlohmann_json", "libsqlite"} <= listed.keys()
+    assert {
+        "libarrow",
+        "croaring",
+        "openssl",
+        "libstdcxx",
+        "icu",
+        "tzdata",
+        "nlohmann_json",
+        "libsqlite",
+    } <= listed.keys()
     assert [name for name in listed if not any((folder / name).glob("*"))] == ["libsqlite"]  # public domain
     with zipfile.ZipFile(built("*.whl")) as wheel:
         in_wheel = {name.partition("/licenses/")[2] for name in wheel.namelist() if ".dist-info/licenses/" in name}
