@@ -64,8 +64,8 @@ def column(lakehand, name, *words, table=TABLE):
     return sorted(row[name] for row in rows_of(lakehand, *words, table=table))
 
 
-def exported(lakehand, *words):
-    return pq.ParquetFile(pa.BufferReader(lakehand("cat", TABLE, "--format", "parquet", *words).raw))
+def exported(lakehand, *words, table=TABLE):
+    return pq.ParquetFile(pa.BufferReader(lakehand("cat", table, "--format", "parquet", *words).raw))
 
 
 def refusal(lakehand, *words, code=2, table=TABLE):
@@ -78,6 +78,14 @@ def test_a_table_is_named_by_its_entry_its_folder_or_a_metadata_file(lakehand, l
     table = create(lake, {"id": [1, 2], "note": ["a,b", None]})
     for name in (TABLE, local(table.location()), lake.metadata_file("sales.orders")):
         assert lakehand("cat", name).stdout == 'id,note\n1,"a,b"\n2,\n'
+
+
+def test_a_location_without_a_table_is_unsupported(lakehand, lake):
+    (lakehand.folder / "empty").mkdir()
+    for location in ("./empty", "./absent", "./absent.metadata.json"):
+        error = lakehand.json("cat", location, code=1)["error"]
+        assert (error["kind"], "not a Hudi table" in error["hint"]) == ("unsupported", True)
+    assert lakehand.json("cat", "lake:sales.absent", code=1)["error"]["kind"] == "not_found"
 
 
 def test_a_moved_table_is_read_with_moved(lakehand, lake):
@@ -171,6 +179,15 @@ def test_parquet_holds_nothing_of_a_deleted_row(lakehand, lake):
         assert file.metadata.row_group(0).column(0).statistics.max == 999
         assert file.read()["name"].chunk(0).dictionary.to_pylist() == ["kept", "also"]
         assert b"erased" not in raw
+
+
+def test_parquet_stores_a_decimal_as_the_format_of_its_table_does(lakehand, lake):
+    amount = Decimal("-12.34")
+    iceberg = local(create(lake, {"amount": pa.array([amount], pa.decimal128(12, 2))}).location())
+    Feed(lakehand).ingest(up(1, at(1), amount=amount))
+    for table, stored in (("./bronze", "FIXED_LEN_BYTE_ARRAY"), (iceberg, "INT64")):
+        file = exported(lakehand, "--columns", "amount", table=table)
+        assert (file.schema.column(0).physical_type, file.read().to_pydict()) == (stored, {"amount": [amount]})
 
 
 ID = uuid.UUID("f79c3e09-677c-4bbd-a479-3f349cb785e7")

@@ -56,7 +56,8 @@ inspect::WriteBytes AppendingTo(std::string& out) {
 
 BatchPtr ThroughParquetOutput(const World& world, inspect::RowSource& source, std::optional<std::int64_t> limit) {
   std::string bytes;
-  Must(inspect::Cat(world.env, source, *inspect::MakeParquetOutput(world.env, AppendingTo(bytes)), limit));
+  const auto output = inspect::MakeParquetOutput(world.env, inspect::DecimalForm::kIceberg, AppendingTo(bytes));
+  Must(inspect::Cat(world.env, source, *output, limit));
   std::ofstream(world.Path("rows.parquet"), std::ios::binary) << bytes;
   return ReadFile(*world.store, world.Path("rows.parquet"));
 }
@@ -113,8 +114,8 @@ TEST(Cat, WritesARequiredMemberOfANullStructButNoNullThatShows) {
                                                            arrow::ArrayVector{Values(arrow::int32(), "[null]")});
   RowsInMemory refused({BatchOf({{"s", broken}})});
   std::string bytes;
-  EXPECT_THAT(inspect::Cat(world.env, refused, *inspect::MakeParquetOutput(world.env, AppendingTo(bytes))),
-              FailsWith(ErrorKind::kCorrupt, "non-nullable"));
+  const auto output = inspect::MakeParquetOutput(world.env, inspect::DecimalForm::kIceberg, AppendingTo(bytes));
+  EXPECT_THAT(inspect::Cat(world.env, refused, *output), FailsWith(ErrorKind::kCorrupt, "non-nullable"));
 }
 
 }  // namespace

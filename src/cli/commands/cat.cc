@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "catalog/name.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/hudi_place.h"
 #include "cli/commands/row_printing.h"
@@ -17,6 +18,14 @@ Result<std::optional<std::int64_t>> RowLimit(const Arguments& arguments) {
   if (!text) return std::nullopt;
   if (const auto limit = ParseInt(Trim(*text)); limit && *limit >= 0) return limit;
   return Fail(ErrorKind::kUsage, "--limit: '{}' is not a number of rows, such as 10", *text);
+}
+
+// For a location that holds no table, the kind kUnsupported is part of the public interface of `cat`.
+Result<FoundTable> FindTableToPrint(app::Catalogs& catalogs, std::string_view text) {
+  Result<FoundTable> table = FindTable(catalogs, text);
+  if (!table.Is(ErrorKind::kNotFound) || !catalog::IsLocation(text)) return table;
+  const Error error = table.error().As(ErrorKind::kUnsupported);
+  return error.WithHint("It is not a Hudi table either. Give a table's folder, or an Iceberg metadata file.");
 }
 
 Status CheckOptionsFit(const FoundTable& table, const Arguments& arguments) {
@@ -54,14 +63,18 @@ Result<std::unique_ptr<inspect::RowSource>> OpenRowSource(const Env& env, const 
       {table.hudi->location, query, arguments.Get("--partition"), arguments.Has("--meta-columns")});
 }
 
-Result<std::unique_ptr<inspect::RowOutput>> OutputFor(app::Session& session, const std::string& format) {
+Result<std::unique_ptr<inspect::RowOutput>> OutputFor(app::Session& session, const FoundTable& table,
+                                                      const std::string& format) {
   const bool is_terminal = session.style().width > 0;
   const auto write = [&session](std::string_view bytes) { return session.Write(bytes); };
   const auto print = [&session](std::string_view lines) { return PrintLines(session, lines); };
   if (format == "parquet" && is_terminal) {
     return Fail(ErrorKind::kUsage, "Parquet is not for a terminal").WithHint("Add `> rows.parquet` to the command.");
   }
-  if (format == "parquet") return inspect::MakeParquetOutput(session.env(), write);
+  if (format == "parquet") {
+    const auto decimals = table.hudi ? inspect::DecimalForm::kHudi : inspect::DecimalForm::kIceberg;
+    return inspect::MakeParquetOutput(session.env(), decimals, write);
+  }
   if (format == "table") return report::MakeRowTable(session.style(), write);
   if (format == "jsonl") return inspect::MakeJsonLinesOutput(print);
   if (format == "spreadsheet") return inspect::MakeCsvOutput(session.env(), inspect::Formulas::kEscape, print);
@@ -72,7 +85,7 @@ Result<std::unique_ptr<inspect::RowOutput>> OutputFor(app::Session& session, con
 Result<report::Report> RunCat(app::Session& session, const Arguments& arguments) {
   const auto limit = LH_TRY(RowLimit(arguments));
   app::Catalogs catalogs(session);
-  const FoundTable table = LH_TRY(FindTable(catalogs, arguments.Get("TABLE")));
+  const FoundTable table = LH_TRY(FindTableToPrint(catalogs, arguments.Get("TABLE")));
   LH_TRY(CheckOptionsFit(table, arguments));
   const auto cat = [&](inspect::RowOutput& output) -> Status {
     const auto source = LH_TRY(OpenRowSource(session.env(), table, arguments));
@@ -83,7 +96,7 @@ Result<report::Report> RunCat(app::Session& session, const Arguments& arguments)
     const auto print = [&](const WriteLines& write) { return cat(*inspect::MakeJsonLinesOutput(write)); };
     report.json["rows"] = LH_TRY(GatherJsonLines(print, "Use --format jsonl instead, or --limit."));
   } else {
-    const auto output = LH_TRY(OutputFor(session, arguments.Get("--format")));
+    const auto output = LH_TRY(OutputFor(session, table, arguments.Get("--format")));
     LH_TRY(cat(*output));
   }
   return report;

@@ -33,12 +33,13 @@ class StreamStore final : public ForwardingStore {
 
 class ParquetOutput final : public RowOutput {
  public:
-  ParquetOutput(std::int64_t row_group_bytes, WriteBytes write)
-      : row_group_bytes_(row_group_bytes), write_(std::move(write)), stream_(write_) {}
+  ParquetOutput(std::int64_t row_group_bytes, DecimalForm decimals, WriteBytes write)
+      : row_group_bytes_(row_group_bytes), decimals_(decimals), write_(std::move(write)), stream_(write_) {}
 
   Status Begin(const SchemaPtr& schema) override {
-    const parquet::WriterOptions options{
-        .delta_encodings = false, .integer_decimals = true, .row_group_bytes = row_group_bytes_};
+    const parquet::WriterOptions options{.delta_encodings = false,
+                                         .integer_decimals = decimals_ == DecimalForm::kIceberg,
+                                         .row_group_bytes = row_group_bytes_};
     writer_ = LH_TRY(parquet::Writer::Create(stream_, "the output", schema, options));
     return {};
   }
@@ -66,6 +67,7 @@ class ParquetOutput final : public RowOutput {
   }
 
   std::int64_t row_group_bytes_;
+  DecimalForm decimals_;
   WriteBytes write_;
   StreamStore stream_;
   std::unique_ptr<parquet::Writer> writer_;
@@ -73,11 +75,11 @@ class ParquetOutput final : public RowOutput {
 
 }  // namespace
 
-std::unique_ptr<RowOutput> MakeParquetOutput(const Env& env, WriteBytes write) {
+std::unique_ptr<RowOutput> MakeParquetOutput(const Env& env, DecimalForm decimals, WriteBytes write) {
   constexpr std::int64_t kMostRowGroupBytes = 32 << 20;
   // A worker holds a row group twice, decoded and encoded, beside what it is reading.
   const std::int64_t affordable_bytes = env.limits.memory_bytes / CatWorkers(env) / 4;
-  return std::make_unique<ParquetOutput>(std::min(kMostRowGroupBytes, affordable_bytes), std::move(write));
+  return std::make_unique<ParquetOutput>(std::min(kMostRowGroupBytes, affordable_bytes), decimals, std::move(write));
 }
 
 }  // namespace lakehand::inspect
