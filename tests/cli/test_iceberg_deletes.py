@@ -136,6 +136,13 @@ def test_a_key_that_cannot_be_compared_is_refused(lakehand, key, words):
     assert words in refusal(lakehand, table)
 
 
+@pytest.mark.parametrize("keys", [rows_with((ID, [1])), pa.table({"key": ["a"]})], ids=["other", "unnumbered"])
+def test_an_equality_delete_file_without_its_key_column_is_refused(lakehand, table, keys):
+    table.add(rows_with((ID, [1, 2]), (KEY, ["a", None])))
+    path = table.delete_equal([2], keys)
+    assert f"{path.name}: it deletes by the column 'key', but has no column" in refusal(lakehand, table)
+
+
 @pytest.mark.parametrize("newest_first", [False, True])
 def test_a_stream_of_upserts_gives_the_same_rows_in_any_memory(lakehand, newest_first):
     table = AssembledTable(

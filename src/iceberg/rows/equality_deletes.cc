@@ -86,6 +86,11 @@ Status EqualityDeletes::ReadKeys(const ManifestEntry& file, const Indexed& index
   constexpr std::int64_t kRowsAtOnce = 4096;  // The index exceeds its memory by at most this many keys.
   const auto stored = LH_TRY(RowFile::Open(store_, file));
   const Projection key = LH_TRY(Projection::Create(rules_, *indexed.key, file, *stored->schema()));
+  // A null or a default in place of a key would delete other rows than the writer meant.
+  if (key.lacking_field()) {
+    return Fail(ErrorKind::kCorrupt, "{}: it deletes by the column '{}', but has no column with that field id",
+                file.path, *key.lacking_field());
+  }
   const auto add = [&](const StoredRows& rows) -> Status {
     LH_TRY(env_.cancellation.Check());
     const BatchPtr batch = LH_TRY(key.Apply(rows));

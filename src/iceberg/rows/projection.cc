@@ -101,12 +101,15 @@ class ProjectionPlanner {
     return nodes;
   }
 
+  [[nodiscard]] const std::optional<std::string>& lacking_field() const { return lacking_field_; }
+
  private:
   Result<ProjectionNode> Absent(const Field& field, const TypePtr& type) {
     ProjectionNode node{.name = field.name, .type = type};
     node.constant = LH_TRY(AbsentValue(field, type, partition_));
     if (field.required && node.constant->IsNull(0))
       return Fail(ErrorKind::kCorrupt, "it is required, but the file lacks it and it has no default");
+    if (!lacking_field_ && !partition_.contains(field.id)) lacking_field_ = field.name;
     return node;
   }
 
@@ -144,6 +147,7 @@ class ProjectionPlanner {
   }
 
   IdentityValues partition_;
+  std::optional<std::string> lacking_field_;
 };
 
 // The result shares the offsets and the validity of `stored`, so each child is made for all that those may point at.
@@ -207,6 +211,7 @@ Result<Projection> Projection::Create(const ProjectionRules& rules, const Wanted
   ProjectionPlanner planner(IdentityValuesOf(rules.partitioning, entry));
   projection.nodes_ =
       LH_TRY(planner.Members(wanted.fields, wanted.schema->fields(), stored.fields(), mapping).In(entry.path));
+  projection.lacking_field_ = planner.lacking_field();
   for (const Node& node : projection.nodes_) {
     if (!node.constant) projection.columns_.Add(node.stored, HoldsNanoseconds(*node.type));
   }

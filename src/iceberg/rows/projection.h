@@ -49,6 +49,8 @@ class Projection {
 
   // Returns the file's columns that Apply needs.
   [[nodiscard]] const StoredColumns& columns() const { return columns_; }
+  // Returns the name of a wanted field that neither the file nor its partition holds, or nullopt if there is none.
+  [[nodiscard]] const std::optional<std::string>& lacking_field() const { return lacking_field_; }
   [[nodiscard]] Result<BatchPtr> Apply(const StoredRows& rows) const;
   // Returns what `file` says of a wanted column's values in one of its parts.
   [[nodiscard]] ValueRange ValuesIn(const RowFile& file, int part, const ColumnPath& column) const;
@@ -58,6 +60,7 @@ class Projection {
   SchemaPtr schema_;
   std::vector<Node> nodes_;
   StoredColumns columns_;
+  std::optional<std::string> lacking_field_;
 };
 
 }  // namespace lakehand::iceberg
