@@ -26,7 +26,7 @@ struct RowGroupInfo {
   std::int64_t first_row = 0;
   std::int64_t rows = 0;
   std::int64_t stored_bytes = 0;
-  std::int64_t begin_bytes = 0;  // The row group starts at this offset in the file.
+  std::int64_t begin_bytes = 0;  // The row group's first data page is at this offset in the file.
 };
 
 enum class Int96Unit : std::uint8_t { kMicroseconds, kNanoseconds };
