@@ -106,6 +106,16 @@ def test_a_time_and_a_duration_can_be_run_again(lakehand, lake):
     assert current(lake) == bad
 
 
+def test_a_duration_leads_back_past_a_replacement_of_the_table(lakehand, lake):
+    lake.create("sales.orders", appends=2)
+    date_back(lake, 5, 3)
+    lake.edit("sales.orders", lambda metadata: metadata["snapshots"][1].pop("parent-snapshot-id"))
+    good, replacement = snapshot_ids(lake)
+    result = lakehand.json("rollback", ORDERS, "--to", "4h")
+    assert (listed(result["undone"]), result["warnings"], current(lake)) == ([replacement], [], good)
+    assert (lakehand.json("rollback", ORDERS, "--to", "2h")["action"], current(lake)) == ("none", good)
+
+
 def test_commits_since_a_rollback_or_a_dry_run_are_undone_only_when_named(lakehand, lake):
     lake.create("sales.orders", appends=2)
     good, bad = snapshot_ids(lake)

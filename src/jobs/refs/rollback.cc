@@ -36,6 +36,17 @@ bool MovesWithTheClock(const TableMetadata& table, std::string ref) {
   return early && *early != ParseTimeArgument(ref, Time(std::chrono::hours(1))).value_or(*early);
 }
 
+// Returns false if only new commits have followed `target` in the snapshot log. A commit's entry has the time of its
+// snapshot, and a rollback's a later one. Ancestry cannot tell, since REPLACE TABLE leaves a snapshot behind too.
+bool MayHaveBeenRolledBack(const TableMetadata& table, const Snapshot& target) {
+  const std::vector<SnapshotLogEntry> log = table.SnapshotLog();
+  for (auto entry = log.rbegin(); entry != log.rend() && entry->snapshot_id != target.id; ++entry) {
+    const Snapshot* snapshot = table.FindSnapshot(entry->snapshot_id);
+    if (snapshot == nullptr || snapshot->committed_at != entry->at) return true;
+  }
+  return false;
+}
+
 // Returns the newest of `undone` if the table has been taken to `target` by a rollback before, and that snapshot came
 // afterwards. Otherwise returns null.
 const Snapshot* NewSinceLastRollback(const TableMetadata& table, std::int64_t target, const Move& move) {
@@ -89,7 +100,7 @@ class RollbackRun {
     if (request_.from) {
       LH_TRY(CheckIsCurrent(metadata, *request_.from));
     } else if (!move.restored.empty() && metadata.current_snapshot() != nullptr &&
-               MovesWithTheClock(metadata, request_.to)) {
+               MovesWithTheClock(metadata, request_.to) && MayHaveBeenRolledBack(metadata, target)) {
       // Some time after a rollback, its own duration reaches the snapshots that it undid.
       env_.events.Warn(fmt::format("{}: {} was current then, but a rollback has undone it since. To bring it back: {}",
                                    result_.table, Mention(&target),
