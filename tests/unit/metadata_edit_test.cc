@@ -98,6 +98,14 @@ TEST_F(MetadataEditTest, RemovedSnapshotsTakeTheirRefsStatisticsAndEarlierLogAlo
   EXPECT_FALSE(change.has_landed(base.metadata));
 }
 
+TEST_F(MetadataEditTest, RemovingStatisticsWithoutASnapshotLeavesAMainThatOnlyTheRefsName) {
+  const auto base =
+      Base(R"({"current-snapshot-id":-1,"refs":{"main":{"snapshot-id":3,"type":"branch"}},"statistics":[{}]})");
+  const auto change = Edited(base, [](iceberg::MetadataEdit& edit) { edit.RemoveSnapshots({-1}); });
+  EXPECT_NE(change.next.metadata.current_snapshot(), nullptr);
+  EXPECT_EQ(DumpJson(change.next.metadata.json()["statistics"]), "[]");
+}
+
 TEST_F(MetadataEditTest, ARollbackHasLandedEvenIfMainHasMovedOn) {
   const auto base = Base();
   const auto change = Edited(base, BackToOne);

@@ -328,7 +328,8 @@ void MetadataEdit::RemoveRef(const std::string& name) {
 void MetadataEdit::RemoveSnapshots(const std::set<std::int64_t>& ids) {
   const auto is_removed = [&](const Json& item) { return ids.contains(SnapshotIdIn(item).value_or(-1)); };
   std::vector<std::string> orphaned;
-  if (ids.contains(FindInt(tree_, "current-snapshot-id").value_or(-1))) orphaned.emplace_back(kMainBranch);
+  const std::int64_t current = FindInt(tree_, "current-snapshot-id").value_or(-1);
+  if (current != -1 && ids.contains(current)) orphaned.emplace_back(kMainBranch);
   if (const Json* refs = FindMember(tree_, "refs"); refs != nullptr && refs->is_object()) {
     for (const auto& [name, ref] : refs->get_ref<const Json::object_t&>()) {
       if (is_removed(ref)) orphaned.push_back(name);
