@@ -275,6 +275,16 @@ def test_rows_that_another_engine_deleted_come_back(lakehand, lake):
     assert [flags(lake, name) for name in ("orders", "customers", "gone")] == [["Yes"], ["Yes"], ["No"]]
 
 
+def test_an_output_table_whose_list_names_none_of_the_files_that_it_counts_is_refused(lakehand, lake):
+    lake.create("sales.orders")
+    lakehand(*RUN)
+    lake.load(INVENTORY).delete()
+    lake.edit(INVENTORY, lambda metadata: metadata["snapshots"][-1]["summary"].update({"total-data-files": "1"}))
+    pointer = lake.pointer(INVENTORY)
+    assert "cut short" in lakehand(*RUN, code=1).stderr
+    assert lake.pointer(INVENTORY) == pointer
+
+
 def test_stale_tables_give_exit_4_and_the_first_freshness_rule_wins(lakehand, lake):
     def age(metadata):
         metadata["snapshots"][0]["timestamp-ms"] -= 3 * 86_400_000

@@ -138,6 +138,10 @@ Result<std::vector<DataFile>> ReadAnyDataFiles(const Env& env, ObjectStore& stor
     files.push_back({std::move(entry.path), entry.rows, entry.size_bytes, entry.sequence_number,
                      entry.file_sequence_number.value_or(entry.sequence_number), entry.spec_id});
   }
+  // A list that is cut off between two blocks still reads, and its first manifests may name only deleted files.
+  if (files.empty() && snapshot->SummaryCount("total-data-files") > 0) {
+    return Fail(ErrorKind::kCorrupt, "{}: it is cut short", *snapshot->manifest_list);
+  }
   return files;
 }
 
