@@ -29,6 +29,11 @@ std::optional<double> ParseDouble(std::string_view text);
 // Returns whether a double gives back every digit of the number in `text`.
 bool SurvivesAsDouble(std::string_view text);
 
+// Divides by a positive `divisor`, and rounds down rather than towards zero.
+constexpr std::int64_t FloorDivide(std::int64_t value, std::int64_t divisor) {
+  return (value / divisor) - (value % divisor < 0 ? 1 : 0);
+}
+
 // Returns whether `text` has only digits, perhaps after a minus sign.
 bool IsPlainInteger(std::string_view text);
 // Returns whether `text` has only hexadecimal digits, in either letter case.

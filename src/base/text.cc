@@ -68,6 +68,17 @@ std::string Hex(std::string_view bytes) {
   return text;
 }
 
+std::optional<std::string> FromHex(std::string_view text) {
+  if (text.size() % 2 != 0) return std::nullopt;
+  std::string bytes;
+  for (; !text.empty(); text.remove_prefix(2)) {
+    std::uint8_t byte = 0;
+    if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) return std::nullopt;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 std::optional<bool> ParseBoolean(std::string_view text) {
   const std::string word = Lower(text);
   if (word == "true" || word == "yes" || word == "on") return true;

@@ -22,6 +22,8 @@ std::string_view Trim(std::string_view text);
 std::vector<std::string_view> Split(std::string_view text, char separator);
 // Returns two lower-case hex digits for each byte.
 std::string Hex(std::string_view bytes);
+// Returns the bytes that pairs of hex digits stand for, in either letter case, or nullopt for other text.
+std::optional<std::string> FromHex(std::string_view text);
 
 // Reads true, yes or on, and false, no or off, in any letter case. Returns nullopt for any other text.
 std::optional<bool> ParseBoolean(std::string_view text);

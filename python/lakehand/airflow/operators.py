@@ -186,7 +186,7 @@ class TagOperator(LakehandOperator):
 
     command = "tag"
     argument_fields = ("table", "tag")
-    option_fields = ("at", "keep", "replace", "delete")
+    option_fields = ("at", "keep", "replace", "delete", "assume_owner")
     template_fields = (*LakehandOperator.template_fields, "table", "tag", "at", "keep")
 
     def __init__(
@@ -198,6 +198,7 @@ class TagOperator(LakehandOperator):
         keep: Span | None = None,
         replace: bool = False,
         delete: bool = False,
+        assume_owner: bool = False,
         **kwargs: Any,
     ) -> None:
         self.table = table
@@ -206,6 +207,7 @@ class TagOperator(LakehandOperator):
         self.keep = keep
         self.replace = replace
         self.delete = delete
+        self.assume_owner = assume_owner
         super().__init__(**kwargs)
 
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include <arrow/type.h>
 #include <arrow/util/base64.h>
@@ -70,17 +69,6 @@ Error NotAError(const Value& value, std::string_view what) {
 std::optional<std::string> FromBase64(std::string_view text) {
   auto bytes = arrow::util::base64_decode(text);
   return bytes.ok() ? std::optional(*std::move(bytes)) : std::nullopt;
-}
-
-std::optional<std::string> FromHex(std::string_view text) {
-  if (text.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (; !text.empty(); text.remove_prefix(2)) {
-    std::uint8_t byte = 0;
-    if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
 }
 
 std::optional<std::string> DecodeDecimal(const Value& value, int scale) {

@@ -24,7 +24,6 @@ Result<std::string> ReadBytes(const Value& value, const Typing& typing);
 // their Base64.
 std::optional<std::string> DecodeDecimal(const Value& value, int scale);
 std::optional<std::string> FromBase64(std::string_view text);
-std::optional<std::string> FromHex(std::string_view text);
 
 // Returns a kCorrupt error that quotes the value and says that it is not `what`.
 Error NotAError(const Value& value, std::string_view what);

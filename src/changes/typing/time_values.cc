@@ -19,8 +19,6 @@ constexpr std::int64_t kFirstMicro = kFirstDay * kMicrosPerDay;
 constexpr std::int64_t kLastMicro = ((kLastDay + 1) * kMicrosPerDay) - 1;
 constexpr std::size_t kCompactDateDigits = 8;  // 20250212
 
-std::int64_t FloorDivide(std::int64_t a, std::int64_t b) { return (a / b) - (a % b < 0 ? 1 : 0); }
-
 bool FeedIs(const Typing& typing, arrow::Type::type type) {
   return typing.feed != nullptr && typing.feed->type->id() == type;
 }

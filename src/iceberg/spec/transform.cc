@@ -7,6 +7,7 @@
 
 #include <boost/hash2/legacy/murmur3.hpp>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace lakehand::iceberg {
@@ -26,14 +27,10 @@ Integer RoundedDown(Integer value, std::int64_t step) {
   return value - (rest < 0 ? rest + step : rest);
 }
 
-std::int64_t DividedDown(std::int64_t value, std::int64_t divisor) {
-  return (value / divisor) - (value % divisor < 0 ? 1 : 0);
-}
-
 std::int64_t MonthsSince1970(std::int64_t days) {
   // The calendar repeats every 400 years, and std::chrono holds fewer years than a date can.
   constexpr std::int64_t kDaysIn400Years = 146'097;
-  const std::int64_t cycles = DividedDown(days, kDaysIn400Years);
+  const std::int64_t cycles = FloorDivide(days, kDaysIn400Years);
   const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(days - (cycles * kDaysIn400Years))));
   const std::int64_t years = (400 * cycles) + static_cast<int>(date.year()) - 1970;
   return (12 * years) + static_cast<unsigned>(date.month()) - 1;
@@ -53,7 +50,7 @@ std::uint32_t BucketHash(const Literal& value, const PrimitiveType& type) {
   boost::hash2::murmur3_32 hash;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
     // A time has the same bucket in either precision.
-    const std::int64_t hashed = type.kind == PrimitiveType::Kind::kTimestampNs ? DividedDown(*integer, 1000) : *integer;
+    const std::int64_t hashed = type.kind == PrimitiveType::Kind::kTimestampNs ? FloorDivide(*integer, 1000) : *integer;
     static_assert(std::endian::native == std::endian::little);
     hash.update(&hashed, sizeof(hashed));
   } else if (const auto* digits = std::get_if<__int128>(&value)) {
@@ -132,10 +129,10 @@ PrimitiveType Transform::result_type() const {
 }
 
 std::int64_t Transform::TimeUnitsSince1970(std::int64_t value) const {
-  if (kind_ == Kind::kHour) return DividedDown(value, source_.UnitsPerDay() / 24);
-  const std::int64_t days = DividedDown(value, source_.UnitsPerDay());
+  if (kind_ == Kind::kHour) return FloorDivide(value, source_.UnitsPerDay() / 24);
+  const std::int64_t days = FloorDivide(value, source_.UnitsPerDay());
   if (kind_ == Kind::kDay) return days;
-  return DividedDown(MonthsSince1970(days), kind_ == Kind::kYear ? 12 : 1);
+  return FloorDivide(MonthsSince1970(days), kind_ == Kind::kYear ? 12 : 1);
 }
 
 Literal Transform::Truncated(const Literal& value) const {

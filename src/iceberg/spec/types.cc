@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cstring>
 
 #include <arrow/extension/uuid.h>
@@ -98,22 +97,11 @@ std::optional<Literal> TimestampBound(std::string_view bytes, const PrimitiveTyp
   return Literal(midnight);
 }
 
-std::optional<Literal> BytesOfHexDigits(std::string_view digits) {
-  if (digits.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (; !digits.empty(); digits.remove_prefix(2)) {
-    unsigned char byte = 0;
-    if (std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return Literal(std::move(bytes));
-}
-
 std::optional<Literal> LiteralOfJsonText(const std::string& text, const PrimitiveType& type) {
   if (type.kind == TypeKind::kString) return Literal(text);
-  if (type.kind == TypeKind::kBinary) return BytesOfHexDigits(text);
+  if (type.kind == TypeKind::kBinary) return FromHex(text);
   if (type.kind == TypeKind::kFixed) {
-    return std::ssize(text) == 2 * std::int64_t{type.size_bytes} ? BytesOfHexDigits(text) : std::nullopt;
+    return std::ssize(text) == 2 * std::int64_t{type.size_bytes} ? FromHex(text) : std::nullopt;
   }
   Result<Literal> value = ParseLiteral(text, ArrowTypeOf(type));
   return value ? std::optional(*std::move(value)) : std::nullopt;

@@ -9,6 +9,7 @@
 #include "iceberg/spec/types.h"
 #include "jobs/diff/diff.h"
 #include "jobs/diff/key.h"
+#include "storage/waiting_store.h"
 
 namespace lakehand::diff {
 namespace {
@@ -171,7 +172,8 @@ Result<Difference> DiffIceberg(const Env& env, ObjectStore& store, const iceberg
   const iceberg::Schema schema = LH_TRY(ComparedSchema(env, earlier.schema, later.schema, difference.columns_left_out));
   std::vector<std::int64_t> columns;
   for (const iceberg::Field& column : schema.fields) columns.push_back(column.id);
-  const auto reader = LH_TRY(iceberg::RowReader::Create(env, store, table, schema, columns));
+  const auto waiting_store = MakeWaitingStore(store);
+  const auto reader = LH_TRY(iceberg::RowReader::Create(env, *waiting_store, table, schema, columns));
   Comparison comparison{.schema = reader->schema()};
   comparison.key = request.key ? LH_TRY(ParseKey(*request.key, comparison.schema)) : IdentifierKey(schema);
   difference.key = KeyNames(comparison.key, comparison.schema);
