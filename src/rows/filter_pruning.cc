@@ -1,17 +1,11 @@
 // This file decides, from bounds and counts alone, whether a filter can hold for any of some rows.
 
 #include <algorithm>
-#include <cmath>
 
 #include "rows/filter.h"
 
 namespace lakehand {
 namespace {
-
-bool IsNanLiteral(const Literal& value) {
-  const auto* number = std::get_if<double>(&value);
-  return number != nullptr && std::isnan(*number);
-}
 
 // Returns whether a comparison may hold for a value from `lower` to `upper`. A null bound is an unknown one.
 bool MayHoldBetween(const Filter& filter, const Literal* lower, const Literal* upper) {
@@ -57,7 +51,7 @@ bool MayHoldIn(const Filter& filter, const ValueRange& range) {
     if (MayHoldBetween(filter, &nan, &nan)) return true;
   }
   // Some writers let a NaN into their bounds, and then neither bound can be trusted.
-  const bool has_nan = (range.lower && IsNanLiteral(*range.lower)) || (range.upper && IsNanLiteral(*range.upper));
+  const bool has_nan = IsNaN(range.lower) || IsNaN(range.upper);
   const auto usable = [&](const std::optional<Literal>& bound) {
     return bound && !has_nan && bound->index() == value.index() ? &*bound : nullptr;
   };

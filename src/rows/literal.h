@@ -21,6 +21,13 @@ using Literal = std::variant<bool, std::int64_t, double, __int128, std::string>;
 // An absent value is a null.
 using NullableLiteral = std::optional<Literal>;
 
+// The C library that we build against gives std::isnan the type int, so these say what is meant.
+constexpr bool IsNaN(double value) { return __builtin_isnan(value) != 0; }
+inline bool IsNaN(const NullableLiteral& value) {
+  const double* number = value ? std::get_if<double>(&*value) : nullptr;
+  return number != nullptr && IsNaN(*number);
+}
+
 // Orders two values of one column. Strings compare as unsigned bytes. As in SQL engines, -0.0 equals 0.0, and NaN
 // equals itself and is greater than every number.
 std::weak_ordering CompareLiterals(const Literal& a, const Literal& b);

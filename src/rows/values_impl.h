@@ -4,7 +4,6 @@
 // Arrow's.
 
 #include <array>
-#include <cmath>
 #include <compare>
 #include <cstdint>
 #include <cstring>
@@ -13,6 +12,7 @@
 #include <arrow/api.h>
 
 #include "base/result.h"
+#include "rows/literal.h"
 
 namespace lakehand {
 
@@ -44,7 +44,7 @@ std::weak_ordering CompareValues(const Value& a, const Value& b) {
 inline std::weak_ordering CompareValues(double a, double b) {
   if (a < b) return std::weak_ordering::less;
   if (a > b) return std::weak_ordering::greater;
-  return static_cast<int>(std::isnan(a)) <=> static_cast<int>(std::isnan(b));
+  return IsNaN(a) <=> IsNaN(b);
 }
 
 template <typename Stored, typename Value = std::int64_t>

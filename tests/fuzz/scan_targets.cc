@@ -37,7 +37,7 @@ ValueRange RangeOfRow(const arrow::RecordBatch& row, const ColumnPath& path) {
   }
   if (arrow::is_nested(column->type_id())) return {};
   const NullableLiteral value = Sure(LiteralAt(*column, 0));
-  const bool is_nan = value && std::holds_alternative<double>(*value) && std::isnan(std::get<double>(*value));
+  const bool is_nan = IsNaN(value);
   if (!value || is_nan) return {.may_have_nulls = !value, .may_have_nans = is_nan, .may_have_values = false};
   return {.lower = value, .upper = value, .may_have_nulls = false, .may_have_nans = false};
 }
@@ -156,7 +156,7 @@ Status ScanWith(const std::string& path, std::string_view bytes) {
   for (const auto& [name, content] : ScannedFiles()) Sure(store.Put(name, content));
   Sure(store.Put(path, bytes));
   const auto table = LH_TRY(iceberg::TableMetadata::Parse(Sure(store.Get(kScannedMetadata))));
-  const Status filtered = ScanWhere(store, table, kScanCondition);
+  Status filtered = ScanWhere(store, table, kScanCondition);
   LH_TRY(ScanWhere(store, table, "true"));
   return filtered;
 }

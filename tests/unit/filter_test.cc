@@ -77,7 +77,7 @@ ValueRange ExactRangeOf(const arrow::Array& column) {
   for (std::int64_t row = 0; row < column.length(); ++row) {
     const NullableLiteral value = Must(LiteralAt(column, row));
     if (!value) continue;
-    if (const auto* number = std::get_if<double>(&*value); number && std::isnan(*number)) {
+    if (IsNaN(value)) {
       range.may_have_nans = true;
       continue;
     }

@@ -47,10 +47,6 @@ const std::vector<PrunedColumn>& PrunedColumns() {
   return kColumns;
 }
 
-bool IsNanValue(const NullableLiteral& value) {
-  return value && std::holds_alternative<double>(*value) && std::isnan(std::get<double>(*value));
-}
-
 // Returns a value in the binary form of bounds.
 std::string BoundBytes(const Literal& value, bool is_narrow) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
@@ -94,8 +90,8 @@ bool HoldsInModel(const Filter& filter, const ModelRow& row) {
 struct ValueSummary {
   void Add(const NullableLiteral& value) {
     nulls += value ? 0 : 1;
-    nans += IsNanValue(value) ? 1 : 0;
-    if (!value || IsNanValue(value)) return;
+    nans += IsNaN(value) ? 1 : 0;
+    if (!value || IsNaN(value)) return;
     if (!lower || std::is_lt(CompareLiterals(*value, *lower))) lower = value;
     if (!upper || std::is_gt(CompareLiterals(*value, *upper))) upper = value;
   }

@@ -226,11 +226,11 @@ TEST(KeyIndexModel, FindsExactlyTheKeysOfTheGivenFilesInAnyMemory) {
   World world;
   world.env.limits.spill_folder = world.folder;
   for (const std::int64_t memory_bytes : {0, 100'000, 1 << 30}) {
-    std::mt19937 chance(3);
+    SeededIds chance(3);
     const auto some = [&](std::size_t count) {
       Ids numbers(count, 0);
-      for (std::int64_t& number : std::span(numbers).subspan(chance() % 8 == 0 ? 1 : 0))
-        number = 1 + (chance() % 20'000);
+      for (std::int64_t& number : std::span(numbers).subspan(chance.Random() % 8 == 0 ? 1 : 0))
+        number = 1 + static_cast<std::int64_t>(chance.Random() % 20'000);
       return numbers;
     };
     KeyIndex index(world.env, memory_bytes);
@@ -239,7 +239,7 @@ TEST(KeyIndexModel, FindsExactlyTheKeysOfTheGivenFilesInAnyMemory) {
       Must(index.Add([&](const KeyIndex::KeySink& sink) -> Status {
         for (int i = 0; i < 3; ++i) {
           const auto& [sequence_number, numbers] =
-              files.emplace_back(chance() % 20, some(round == 9 ? 7000 : chance() % 300 + 1));
+              files.emplace_back(chance.Random() % 20, some(round == 9 ? 7000 : chance.Random() % 300 + 1));
           LH_TRY(sink(KeysOf(numbers), files.size() - 1, sequence_number));
         }
         return {};
@@ -247,7 +247,7 @@ TEST(KeyIndexModel, FindsExactlyTheKeysOfTheGivenFilesInAnyMemory) {
       NumberedFiles chosen;
       std::set<std::int64_t> held;
       for (std::uint32_t file = 0; file < files.size(); ++file) {
-        if (chance() % 3 != 0) continue;
+        if (chance.Random() % 3 != 0) continue;
         chosen.Add(file, files[file].first);
         held.insert(files[file].second.begin(), files[file].second.end());
       }

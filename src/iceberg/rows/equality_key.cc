@@ -1,6 +1,5 @@
 #include "iceberg/rows/equality_key.h"
 
-#include <cmath>
 #include <limits>
 #include <optional>
 
@@ -68,7 +67,7 @@ class KeyPart {
 
   // As in Iceberg's Java library, -0.0 differs from 0.0.
   static void AppendFloating(double value, std::string& key) {
-    AppendBytesOf(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value, key);
+    AppendBytesOf(IsNaN(value) ? std::numeric_limits<double>::quiet_NaN() : value, key);
   }
 
   ArrayPtr column_;

@@ -1,7 +1,6 @@
 #include "iceberg/scan/pruner.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.h"
 
@@ -34,11 +33,6 @@ bool HaveOneLiteralForm(const PrimitiveType& a, const PrimitiveType& b) {
   return widest(a) == widest(b) && a.scale == b.scale;
 }
 
-bool IsNanBound(const std::optional<Literal>& value) {
-  const double* number = value ? std::get_if<double>(&*value) : nullptr;
-  return number != nullptr && std::isnan(*number);
-}
-
 // Returns the range between two recorded bounds, or one without bounds if they cannot be trusted.
 ValueRange RangeBetween(const std::optional<std::string>& lower, const std::optional<std::string>& upper,
                         const PrimitiveType& type) {
@@ -48,13 +42,13 @@ ValueRange RangeBetween(const std::optional<std::string>& lower, const std::opti
   if (lower) range.lower = DecodeBound(*lower, type);
   if (upper) range.upper = DecodeBound(*upper, type);
   // Old writers let a NaN into the bounds, after which neither bound is right.
-  if (IsNanBound(range.lower) || IsNanBound(range.upper)) return {};
+  if (IsNaN(range.lower) || IsNaN(range.upper)) return {};
   if (range.lower && range.upper && std::is_gt(CompareLiterals(*range.lower, *range.upper))) return {};
   return range;
 }
 
 ValueRange RangeOfOneValue(const NullableLiteral& value) {
-  if (!value || IsNanBound(value)) {
+  if (!value || IsNaN(value)) {
     return {.may_have_nulls = !value, .may_have_nans = value.has_value(), .may_have_values = false};
   }
   return {.lower = value, .upper = value, .may_have_nulls = false, .may_have_nans = false};

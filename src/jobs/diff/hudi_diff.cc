@@ -92,7 +92,7 @@ std::string DaysText(const SilverDays& days) {
 
 Result<Date> FindDay(const SilverDays& days, std::string_view text) {
   const std::string hint = days.empty() ? "Silver has no days." : fmt::format("Silver has {}.", DaysText(days));
-  const Result<Date> day = ParseDate(Trim(text));
+  Result<Date> day = ParseDate(Trim(text));
   if (!day) return day.error().WithHint(hint);
   if (days.contains(*day)) return day;
   return Fail(ErrorKind::kUsage, "silver has no day {}", FormatDate(*day)).WithHint(hint);
