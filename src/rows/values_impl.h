@@ -44,7 +44,7 @@ std::weak_ordering CompareValues(const Value& a, const Value& b) {
 inline std::weak_ordering CompareValues(double a, double b) {
   if (a < b) return std::weak_ordering::less;
   if (a > b) return std::weak_ordering::greater;
-  return IsNaN(a) <=> IsNaN(b);
+  return static_cast<int>(IsNaN(a)) <=> static_cast<int>(IsNaN(b));
 }
 
 template <typename Stored, typename Value = std::int64_t>
