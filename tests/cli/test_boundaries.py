@@ -17,6 +17,7 @@ from support.iceberg_files import local, pyiceberg_rows, read_avro
 COPY = ("copy", "lake:sales.orders", "./copy")
 INVENTORY = ("inventory", "lake:sales.*", "--into", "lake:ops")
 ROWS = "ops.iceberg_snapshot_inventory"
+STATE = "ops.iceberg_inventory_state"
 INGEST = ("cdc", "ingest", "orders")
 LATER = "29990101000000000"
 
@@ -191,14 +192,14 @@ class TestInventory:
         assert lake.pointer(ROWS) == before
 
     def test_a_uuid_that_climbs_out(self, lakehand, lake, folder):
-        """The names of new files begin with the table's UUID."""
-        before = fingerprint(folder.parent)
-        file = lake.metadata_file(ROWS)
-        original = file.read_text()
-        edit_json(file, lambda table: table.update({"table-uuid": "/../../../xxx"}))
-        assert "leads outside the table" in lakehand(*INVENTORY, code=1).stderr
-        file.write_text(original)
-        assert fingerprint(folder.parent) == before
+        """The names of new files begin with the table's UUID, if that is fit for a name."""
+        edit_json(lake.metadata_file(ROWS), lambda table: table.update({"table-uuid": "/../../../xxx"}))
+        root = folder.parents[3]
+        before = set(root.rglob("*"))
+        lakehand(*INVENTORY)
+        written = set(root.rglob("*")) - before
+        tables = (folder, local(lake.load(STATE).location()))
+        assert {path.parent for path in written} == {table / name for table in tables for name in ("data", "metadata")}
 
     def test_properties_and_history_that_name_files_outside(self, lakehand, lake, folder, canary):
         def mislead(table):

@@ -72,7 +72,7 @@ def test_what_no_retry_can_mend_is_not_retryable(lake, raised):
     errors = [
         raised(api.show, "lake:sales.none"),
         raised(api.sync, "lake:sales.report", "lake:bi.report"),
-        raised(api.cat, orders.location()),
+        raised(api.cat, f"{orders.location()}-absent"),
         raised(api.register, other.metadata_location, "lake:sales.orders"),
     ]
     assert [(type(error), error.code, error.retryable) for error in errors] == [(api.FailedError, 1, False)] * 4

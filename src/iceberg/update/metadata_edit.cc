@@ -361,7 +361,8 @@ Result<TableChange> MetadataEdit::Finish(IdGenerator& ids, std::string_view entr
   tree_["last-updated-ms"] = time_ms_;
   if (!IsNewTable()) LogEarlierFile(tree_, base_);
   TableMetadata next = LH_TRY(TableMetadata::FromTree(std::move(tree_)));
-  std::string path = LH_TRY(NewMetadataPath(ids, base_.path, next, entry));
+  const std::string folder = stays_in_location_ ? JoinPath(next.location(), "metadata") : MetadataFolderOf(next);
+  std::string path = JoinPath(folder, LH_TRY(NewMetadataName(ids, base_.path, next, entry)));
   // A server may give a new table, or one that has none, a UUID of its own.
   auto has_landed = [uuid = IsNewTable() ? "" : next.uuid(),
                      effects = std::move(effects_)](const TableMetadata& later) {

@@ -47,6 +47,8 @@ class MetadataEdit {
   // Makes a partition spec without fields the default.
   Status RemovePartitioning();
   void SetProperty(const std::string& key, const std::string& value);
+  // Has the new metadata file go into the table's own location, whatever write.metadata.path says.
+  void StayInLocation() { stays_in_location_ = true; }
 
   // Adds a snapshot with the commit's time and the current schema, and moves no branch. From version 2 on, its sequence
   // number must be above the table's last. In version 3 it takes `row_ids` ids, from the table's next-row-id on.
@@ -88,6 +90,7 @@ class MetadataEdit {
   std::set<std::string> required_;  // `required_` holds the text of each of `requirements_`.
   std::vector<Effect> effects_;
   std::optional<std::int64_t> added_snapshot_;
+  bool stays_in_location_ = false;
 };
 
 // Returns `change`, which creates a table, as a commit to the empty table that a catalog server has `created` for it.

@@ -12,7 +12,8 @@ constexpr std::size_t kEntryHashLength = 8;
 // Returns the start of the table's UUID, or nothing if the table has no UUID that is fit for a file's name.
 std::string SharedUuidPart(const TableMetadata& table) {
   std::string start = table.uuid().substr(0, kSharedUuidLength);
-  if (start.size() < kSharedUuidLength || start.find_first_not_of("0123456789abcdef-") != std::string::npos) return "";
+  if (start.size() < kSharedUuidLength || start.find_first_not_of("0123456789abcdefABCDEF-") != std::string::npos)
+    return "";
   return start;
 }
 
@@ -37,7 +38,7 @@ std::string MetadataFolderOf(const TableMetadata& table) {
   return folder.empty() ? JoinPath(table.location(), "metadata") : folder;
 }
 
-Result<std::string> NewMetadataPath(IdGenerator& ids, std::string_view base_path, const TableMetadata& next,
+Result<std::string> NewMetadataName(IdGenerator& ids, std::string_view base_path, const TableMetadata& next,
                                     std::string_view entry) {
   const std::string codec = Lower(next.Properties()["write.metadata.compression-codec"]);
   if (!codec.empty() && codec != "none" && codec != "gzip") {
@@ -49,7 +50,7 @@ Result<std::string> NewMetadataPath(IdGenerator& ids, std::string_view base_path
   const std::int64_t last = MetadataFileNumber(base_path).value_or(-1);
   std::string name = MetadataFileName(last == INT64_MAX ? 0 : last + 1, uuid);
   if (codec == "gzip") name = name.substr(0, name.find('.')).append(kGzipMetadataSuffix);
-  return JoinPath(MetadataFolderOf(next), name);
+  return name;
 }
 
 bool WasWrittenForEntry(std::string_view path, std::string_view entry) {

@@ -22,11 +22,11 @@ bool IsOwnFileName(std::string_view name, const TableMetadata& table);
 
 // Returns the folder for the table's new metadata files, which the property write.metadata.path may set.
 std::string MetadataFolderOf(const TableMetadata& table);
-// Returns a new path for `next`, which follows the metadata file `base_path` in the catalog entry called `entry`. Fails
+// Returns a new name for `next`, which follows the metadata file `base_path` in the catalog entry called `entry`. Fails
 // with kUnsupported if the table asks for a compression that Iceberg does not define.
-Result<std::string> NewMetadataPath(IdGenerator& ids, std::string_view base_path, const TableMetadata& next,
+Result<std::string> NewMetadataName(IdGenerator& ids, std::string_view base_path, const TableMetadata& next,
                                     std::string_view entry);
-// Returns whether NewMetadataPath made `path` for the catalog entry called `entry`.
+// Returns whether NewMetadataName made the name in `path` for the catalog entry called `entry`.
 bool WasWrittenForEntry(std::string_view path, std::string_view entry);
 
 }  // namespace lakehand::iceberg

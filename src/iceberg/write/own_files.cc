@@ -54,14 +54,6 @@ Status SweepOwnFiles(const Env& env, ObjectStore& store, const MetadataFile& tab
       unused.push_back(JoinPath(table.metadata.location(), file.path));
     }
   }
-  const std::string metadata_folder = MetadataFolderOf(table.metadata);
-  if (RelativeTo(table.metadata.location(), metadata_folder) != "metadata") {
-    for (const ObjectInfo& file : LH_TRY(store.List(metadata_folder, Depth::kChildren))) {
-      if (IsMetadataFileName(file.path) && IsOursAndDecided(file.path, table) && !in_use.contains(file.path)) {
-        unused.push_back(JoinPath(metadata_folder, file.path));
-      }
-    }
-  }
   return ParallelFor(env, unused.size(), env.limits.requests, [&](std::size_t i) { return store.Delete(unused[i]); });
 }
 

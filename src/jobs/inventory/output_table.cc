@@ -6,7 +6,6 @@
 #include "base/parallel.h"
 #include "catalog/ownership.h"
 #include "catalog/transaction.h"
-#include "iceberg/update/metadata_names.h"
 #include "iceberg/write/own_files.h"
 #include "jobs/inventory/output_edits.h"
 #include "storage/confined_store.h"
@@ -127,6 +126,8 @@ Result<iceberg::MetadataEdit> OutputTable::EditFor(const Env& env, const iceberg
                                                    const catalog::LoadedTable* table) const {
   if (table != nullptr) LH_TRY(catalog::CheckNotMirror(table_, table->entry));
   iceberg::MetadataEdit edit(table == nullptr ? file_ : table->file, env.clock.Now());
+  // The inventory deletes its old files, and only in the table's location.
+  edit.StayInLocation();
   if (adoption_) LH_TRY(ReshapeAdopted(edit, file_.metadata.schema()));
   LH_TRY(overwrite.AddTo(edit));
   LimitHistory(edit, env.clock.Now());
@@ -148,8 +149,7 @@ Status OutputTable::Commit(const Env& env, iceberg::Overwrite& overwrite,
   // A catalog that writes the metadata itself may have kept more than the change asked for.
   const Status swept = [&]() -> Status {
     const catalog::LoadedTable now = LH_TRY(catalog::LoadTable(table_));
-    const auto store = Confine(now.store, {now.file.metadata.location(), iceberg::MetadataFolderOf(now.file.metadata)});
-    return iceberg::SweepOwnFiles(env, *store, now.file);
+    return iceberg::SweepOwnFiles(env, *Confine(now.store, {now.file.metadata.location()}), now.file);
   }();
   if (!swept) env.events.Warn(fmt::format("{}: old files stay for now: {}", table_.Describe(), swept.error().message));
   return {};
