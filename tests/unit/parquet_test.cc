@@ -88,6 +88,39 @@ TEST(ParquetWriter, WritesConstantsAndSummarisesTheFile) {
   EXPECT_FALSE(reader->BoundsOf(0, "seq"));
 }
 
+// The values differ before, at and after their eighth byte, and hold the bytes that padding and signs would confuse.
+ArrayPtr RandomBinaries(std::mt19937& random) {
+  constexpr std::string_view kBytes("\0a\x7f\x80\xff", 5);
+  const std::string start(random() % 10, kBytes[random() % kBytes.size()]);
+  arrow::BinaryBuilder builder;
+  for (auto rows = 2 + (random() % 12); rows > 0; --rows) {
+    std::string value = random() % 20 == 0 ? "" : start;
+    for (auto more = random() % 4; more > 0; --more) value += kBytes[random() % kBytes.size()];
+    Must(AsResult(random() % 4 == 0 ? builder.AppendNull() : builder.Append(value)));
+  }
+  return Must(AsResult(builder.Finish()))->Slice(1);
+}
+
+auto FirstStatisticsOf(const std::string& path) {
+  const auto file = ::parquet::ParquetFileReader::OpenFile(path);
+  const auto found = file->metadata()->RowGroup(0)->ColumnChunk(0)->encoded_statistics();
+  return std::tuple(found->has_min, found->min(), found->has_max, found->max(), found->has_null_count,
+                    found->null_count);
+}
+
+TEST(ParquetWriter, GivesStringsTheStatisticsThatLibparquetDoes) {
+  World world;
+  std::mt19937 random(17);
+  std::vector<ArrayPtr> columns = {Values(utf8(), "[null]"), Values(utf8(), R"(["", null])"),
+                                   Values(utf8(), fmt::format(R"(["a", "{}"])", std::string(5000, 'z')))};
+  for (int round = 0; round < 300; ++round) columns.push_back(RandomBinaries(random));
+  for (const ArrayPtr& values : columns) {
+    WriteFile(*world.store, world.Path("ours"), BatchOf({{"text", values}}));
+    WriteWithArrow(world.Path("theirs"), BatchOf({{"text", values}}));
+    ASSERT_EQ(FirstStatisticsOf(world.Path("ours")), FirstStatisticsOf(world.Path("theirs"))) << values->ToString();
+  }
+}
+
 TEST(ParquetWriter, ChoosesAnEncodingForEachColumn) {
   World world;
   constexpr int kRows = 10000;

@@ -168,12 +168,17 @@ Result<std::shared_ptr<::parquet::SchemaDescriptor>> StoredSchema(const arrow::S
 }
 
 ColumnEncoder::ColumnEncoder(const std::shared_ptr<arrow::Field>& field, const WriterOptions& options)
-    : schema_(arrow::schema({field})), options_(options) {}
+    : schema_(arrow::schema({field})),
+      options_(options),
+      has_statistics_(!std::ranges::contains(options.without_statistics, field->name())) {
+  if (has_statistics_ && StringStatistics::Takes(*field->type())) strings_.emplace();
+}
 
 ColumnEncoder::~ColumnEncoder() = default;
 
 Status ColumnEncoder::Add(const ArrayPtr& values) {
   if (values->length() == 0) return {};
+  if (strings_) strings_->Add(*values);
   if (file_) return file_->Add(WithoutHiddenNulls(values));
   waiting_.push_back(WithoutHiddenNulls(values));
   waiting_rows_ += values->length();
@@ -184,7 +189,7 @@ Status ColumnEncoder::Add(const ArrayPtr& values) {
 Status ColumnEncoder::Start() {
   Properties properties = CommonProperties(options_);
   properties.compression(CodecOf(options_));
-  if (std::ranges::contains(options_.without_statistics, schema_->field(0)->name())) properties.disable_statistics();
+  if (!has_statistics_ || strings_) properties.disable_statistics();
   if (waiting_rows_ >= kLeastRowsToSample) {
     LH_TRY(ChooseEncodings(schema_, Sample(arrow::ChunkedArray(waiting_), waiting_bytes_), options_, properties));
   }
@@ -195,7 +200,9 @@ Status ColumnEncoder::Start() {
 
 Result<std::vector<Chunk>> ColumnEncoder::Finish() {
   if (!file_) LH_TRY(Start());
-  return file_->Finish();
+  std::vector<Chunk> chunks = LH_TRY(file_->Finish());
+  if (strings_) chunks.front().info.statistics = strings_->Encode();
+  return chunks;
 }
 
 }  // namespace lakehand::parquet

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "parquet/internal/chunk.h"
+#include "parquet/internal/string_statistics.h"
 #include "parquet/writer.h"
 
 namespace lakehand::parquet {
@@ -33,7 +35,9 @@ class ColumnEncoder {
 
   SchemaPtr schema_;
   const WriterOptions& options_;
-  std::vector<ArrayPtr> waiting_;  // Values wait here until there are enough to choose the encodings by.
+  bool has_statistics_;
+  std::optional<StringStatistics> strings_;  // If it is set, it stands in for libparquet's statistics.
+  std::vector<ArrayPtr> waiting_;            // Values wait here until there are enough to choose the encodings by.
   std::int64_t waiting_rows_ = 0;
   std::int64_t waiting_bytes_ = 0;
   std::unique_ptr<OneColumnFile> file_;
