@@ -96,11 +96,16 @@ Result<SchemaPtr> Table::ReadSchema(const std::optional<InstantTime>& instant) c
 }
 
 Status Table::CheckHistoryReaches(const FileView& view, const InstantTime& instant) const {
-  const Error gone = Fail(ErrorKind::kFailed, "{} no longer has all its files of instant {}", location_, instant)
-                         .WithHint("The cleaner has removed them. Choose a later instant, or keep more versions.")
-                         .Permanent();
+  const Error gone =
+      Fail(ErrorKind::kFailed, "{} no longer has all its files of instant {}", location_, instant)
+          .WithHint(
+              "The cleaner or the retention of days has removed them. Choose a later instant, or keep more versions.")
+          .Permanent();
   if (instant < timeline_.start()) {
     return Fail(ErrorKind::kFailed, "the timeline of {} starts at {}, after {}", location_, timeline_.start(), instant)
+        .WithHint(
+            "An instant is a time in UTC, written yyyyMMddHHmmssSSS. A silver day is not an instant but a partition: "
+            "`cat --partition` prints one, and `diff PIPELINE` compares two.")
         .Permanent();
   }
   std::set<GroupId> accounted_for;

@@ -25,7 +25,9 @@ Result<InstantTime> ParseInstant(std::string_view text, Time now) {
     if (instant.size() < 14) instant.resize(17, '0');
     if (const auto time = InstantTime(instant).ToTime()) return InstantTime::At(*time);
   }
-  if (const auto time = ParseTimeArgument(text, now)) return InstantTime::At(*time);
+  const Result<Time> time = ParseTimeArgument(text, now);
+  if (time) return InstantTime::At(*time);
+  if (!time.error().hint.empty()) return time.error();
   return Fail(ErrorKind::kUsage,
               "'{}' is neither an instant such as 20250212083000000 nor a time such as 2025-02-12T08:30:00Z", text);
 }

@@ -61,6 +61,7 @@ class FilterParser {
   Result<Filter> Parse() {
     if (Next().Is("where") && !ResolveColumn({Next().text}, schema_)) ++next_;
     Filter filter = LH_TRY(Disjunction(false));
+    if (Next().Is("limit")) return Next().Wrong("expected AND or OR").WithHint("Give the limit with --limit.");
     if (Next().kind != Kind::kEnd) return Next().Wrong("expected AND or OR");
     return filter;
   }
@@ -237,6 +238,9 @@ class FilterParser {
   [[nodiscard]] Error NotAValue() const {
     const FilterToken& token = Next();
     if (token.kind != Kind::kWord && token.kind != Kind::kQuotedName) return token.Wrong("expected a value");
+    if (token.Is("current_date") || token.Is("current_timestamp")) {
+      return token.Wrong("functions are not supported").WithHint("Write the date or time out, as in '2025-02-12'.");
+    }
     return token.Wrong(ResolveColumn({token.text}, schema_) ? "two columns cannot be compared" : "expected a value")
         .WithHint(fmt::format("Text goes in single quotes, as in '{:.80}'. In a shell, put double quotes round the "
                               "whole condition.",

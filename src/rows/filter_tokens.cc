@@ -44,11 +44,11 @@ Error UnexpectedCharacter(const FilterToken& token) {
   const char c = token.rest.front();
   const Error error = token.Wrong(fmt::format("'{}' is not understood", c));
   if (c == '&' || c == '|' || c == '!') return error.WithHint("Write AND, OR and NOT.");
+  if (c == ';') return error.WithHint("Leave the semicolon out: this is a condition, and not a statement.");
   if (c == '[') return error.WithHint("A list of values goes in parentheses. Lists and maps cannot be looked into.");
   return error.WithHint(
       "A condition compares a column with a value, and has no arithmetic or casts. A name with such a character goes "
-      "in "
-      "double quotes, and text in single quotes.");
+      "in double quotes, and text in single quotes.");
 }
 
 Result<FilterToken> TakeToken(std::string_view& rest) {

@@ -1,6 +1,7 @@
 #include <random>
 
 #include <parquet/file_reader.h>
+#include <parquet/statistics.h>
 
 #include "parquet_testing.h"
 #include "rows/row_text.h"
@@ -89,7 +90,8 @@ TEST(ParquetWriter, WritesConstantsAndSummarisesTheFile) {
 }
 
 // The values differ before, at and after their eighth byte, and hold the bytes that padding and signs would confuse.
-ArrayPtr RandomBinaries(std::mt19937& random) {
+ArrayPtr RandomBinaries(int seed) {
+  std::mt19937 random(seed);
   constexpr std::string_view kBytes("\0a\x7f\x80\xff", 5);
   const std::string start(random() % 10, kBytes[random() % kBytes.size()]);
   arrow::BinaryBuilder builder;
@@ -110,10 +112,9 @@ auto FirstStatisticsOf(const std::string& path) {
 
 TEST(ParquetWriter, GivesStringsTheStatisticsThatLibparquetDoes) {
   World world;
-  std::mt19937 random(17);
   std::vector<ArrayPtr> columns = {Values(utf8(), "[null]"), Values(utf8(), R"(["", null])"),
                                    Values(utf8(), fmt::format(R"(["a", "{}"])", std::string(5000, 'z')))};
-  for (int round = 0; round < 300; ++round) columns.push_back(RandomBinaries(random));
+  for (int seed = 0; seed < 300; ++seed) columns.push_back(RandomBinaries(seed));
   for (const ArrayPtr& values : columns) {
     WriteFile(*world.store, world.Path("ours"), BatchOf({{"text", values}}));
     WriteWithArrow(world.Path("theirs"), BatchOf({{"text", values}}));

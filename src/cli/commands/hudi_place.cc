@@ -20,13 +20,24 @@ Result<std::optional<HudiPlace>> FindInCatalog(const catalog::TableRef& table) {
   return HudiPlace{cdc::EntryLocation(entry.location), std::move(store)};
 }
 
+std::string HintForBareName(std::string name, const std::vector<std::string>& pipelines) {
+  if (const auto nearest = Nearest(name, pipelines)) return fmt::format("Did you mean the pipeline '{}'?", *nearest);
+  std::string of_path = fmt::format("A path starts with / or ./, as in {}.", ShellWord("./" + name));
+  if (!name.contains('.') || name.contains('/')) return of_path;
+  // Spark and Trino put a dot after the catalog.
+  if (std::ranges::count(name, '.') > 1) {
+    name[name.find('.')] = ':';
+  } else {
+    name.insert(0, "CATALOG:");
+  }
+  return fmt::format("A table's name starts with its catalog and a colon, as in {}. {}", ShellWord(name), of_path);
+}
+
 Result<FoundTable> FindPipeline(app::Catalogs& catalogs, const std::string& name) {
   const std::vector<std::string> names = LH_TRY(catalogs.session().config()["pipelines"].Keys());
   if (!std::ranges::contains(names, name)) {
-    const auto nearest = Nearest(name, names);
     return Fail(ErrorKind::kUsage, "'{}' is not a pipeline, and is not of the form catalog:namespace.table", name)
-        .WithHint(nearest ? fmt::format("Did you mean the pipeline '{}'?", *nearest)
-                          : fmt::format("A path starts with / or ./, as in {}.", ShellWord("./" + name)));
+        .WithHint(HintForBareName(name, names));
   }
   cdc::Pipeline pipeline = LH_TRY(app::ReadPipeline(catalogs, name));
   auto store = LH_TRY(app::OpenPipelineStore(catalogs.session(), pipeline));

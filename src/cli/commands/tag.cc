@@ -1,3 +1,4 @@
+#include "base/time_argument.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/ref_subject.h"
 #include "report/jobs/refs.h"
@@ -12,7 +13,7 @@ Result<report::Report> RunTag(app::Session& session, const Arguments& arguments)
                            .replace = arguments.Has("--replace"),
                            .remove = arguments.Has("--delete")};
   request.subject = LH_TRY(ResolveRefSubject(catalogs, arguments));
-  if (const auto keep = arguments.Find("--keep")) request.keep = LH_TRY(ParseDuration(*keep).In("--keep"));
+  if (const auto keep = arguments.Find("--keep")) request.keep = LH_TRY(ParseAge(*keep).In("--keep"));
   const refs::TagResult result = LH_TRY(refs::Tag(session.job(), request));
   return report::DescribeTag(result, session.job().dry_run);
 }

@@ -67,7 +67,7 @@ bool HasExpiredBetween(const TableMetadata& table, const Snapshot& earlier, cons
   return earlier.sequence_number + kept + 1 < first->sequence_number;
 }
 
-Result<TableVersion> VersionAtTime(const TableMetadata& table, Time time) {
+Result<TableVersion> VersionAtTime(const TableMetadata& table, Time time, Time now) {
   const std::vector<SnapshotLogEntry> log = table.SnapshotLog();
   const std::string then = FormatTime(time);
   if (log.empty()) {
@@ -96,7 +96,14 @@ Result<TableVersion> VersionAtTime(const TableMetadata& table, Time time) {
                                 snapshot->id, FormatTime(entry->at), following->id, FormatTime(next->at)));
     }
   }
-  return VersionAtSnapshot(table, *snapshot);
+  TableVersion version = LH_TRY(VersionAtSnapshot(table, *snapshot));
+  if (next != log.end() && IsInNamedSecond(next->at, time)) {
+    version.doubt = fmt::format("{} means snapshot {}, since {} came only at {}. To mean that one, give its id", then,
+                                snapshot->id, next->snapshot_id, FormatTime(next->at));
+  } else if (time > now + std::chrono::minutes(1)) {  // The time may come from another machine's clock.
+    version.doubt = fmt::format("{} is in the future. A time is in UTC unless it has an offset", then);
+  }
+  return version;
 }
 
 Error NoSuchSnapshot(const TableMetadata& table, std::int64_t id) {
@@ -149,8 +156,15 @@ Result<TableVersion> ResolveRef(const TableMetadata& table, std::string_view ref
   if (const auto named = std::ranges::find(refs, text, &SnapshotRef::name); named != refs.end())
     return VersionAtRef(table, *named);
   if (id) return NoSuchSnapshot(table, *id);
-  if (const auto time = ParseTimeArgument(text, now)) return VersionAtTime(table, *time);
-  return NoSuchRef(table, refs, text);
+  const Result<Time> time = ParseTimeArgument(text, now);
+  if (time) return VersionAtTime(table, *time, now);
+  return time.error().hint.empty() ? NoSuchRef(table, refs, text) : time.error();
+}
+
+Result<TableVersion> ResolveRef(const Env& env, const TableMetadata& table, std::string_view ref) {
+  TableVersion version = LH_TRY(ResolveRef(table, ref, env.clock.Now()));
+  if (!version.doubt.empty()) env.events.Warn(version.doubt);
+  return version;
 }
 
 }  // namespace lakehand::iceberg

@@ -161,10 +161,9 @@ void AddParts(Side side, const ScanTask* task, const ScanTask* other, const iceb
 
 Result<Difference> DiffIceberg(const Env& env, ObjectStore& store, const iceberg::TableMetadata& table,
                                const Request& request) {
-  const Time now = env.clock.Now();
-  const iceberg::TableVersion from = LH_TRY(iceberg::ResolveRef(table, request.from, now).In("--from"));
+  const iceberg::TableVersion from = LH_TRY(iceberg::ResolveRef(env, table, request.from).In("--from"));
   const iceberg::TableVersion to =
-      request.to ? LH_TRY(iceberg::ResolveRef(table, *request.to, now).In("--to")) : iceberg::CurrentVersion(table);
+      request.to ? LH_TRY(iceberg::ResolveRef(env, table, *request.to).In("--to")) : iceberg::CurrentVersion(table);
   Difference difference{.from = StateOf(from), .to = StateOf(to)};
   difference.schema_changes = iceberg::CompareSchemas(from.schema, to.schema);
 

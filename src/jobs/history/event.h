@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/time_argument.h"
 #include "iceberg/spec/metadata.h"
 #include "iceberg/spec/schema_changes.h"
 
@@ -23,14 +24,15 @@ struct When {
   [[nodiscard]] bool IsExact() const { return earliest == latest; }
 };
 
-// A Period is what --since and --until select. It includes both ends.
+// A Period is what --since and --until select. It includes both ends, and all of the second that `until` names.
 struct Period {
   std::optional<Time> since;
   std::optional<Time> until;
 
+  [[nodiscard]] bool IsOverAt(Time time) const { return until && time > *until && !IsInNamedSecond(time, *until); }
   // Returns whether something that happened `when` may lie in the period.
   [[nodiscard]] bool Overlaps(const When& when) const {
-    return (!since || when.latest >= *since) && (!until || !when.earliest || *when.earliest <= *until);
+    return (!since || when.latest >= *since) && (!when.earliest || !IsOverAt(*when.earliest));
   }
 };
 

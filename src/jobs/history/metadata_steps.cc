@@ -142,11 +142,10 @@ Status ForEachStep(const Env& env, ObjectStore& store, const MetadataFile& curre
 
   // The file before the period is the base for its first change. The one after it may hold a snapshot from within it.
   const auto has_begun = [&](Time time) { return !period.since || time >= *period.since; };
-  const auto is_over = [&](Time time) { return period.until && time > *period.until; };
   std::size_t begin = std::ranges::find_if(log, has_begun, &MetadataLogEntry::at) - log.begin();
   if (begin > 0 && (begin < log.size() || has_begun(current.metadata.updated_at()))) --begin;
   std::size_t end = log.size();
-  while (end > begin + 1 && is_over(log[end - 1].at) && is_over(log[end - 2].at)) --end;
+  while (end > begin + 1 && period.IsOverAt(log[end - 1].at) && period.IsOverAt(log[end - 2].at)) --end;
 
   std::vector<FileToRead> files;
   for (std::size_t i = begin; i < end; ++i) files.push_back({earlier.PathOf(log[i])});

@@ -103,10 +103,13 @@ Result<std::unique_ptr<RowSource>> OpenHudiRows(const Env& env, ObjectStore& sto
   std::optional<hudi::InstantTime> instant;
   if (request.query.as_of) instant = LH_TRY(hudi::ParseInstant(*request.query.as_of, env.clock.Now()));
   hudi::Version version = LH_TRY(hudi::ReadVersion(table, view, instant));
+  const std::string example = version.files.empty() ? "" : version.files.back().partition;
   std::erase_if(version.files,
                 [&](const hudi::BaseFile& file) { return !IsWithin(file.partition, request.partition); });
-  if (version.files.empty() && !request.partition.empty())
-    env.events.Warn(fmt::format("{} has no partition {}", request.location, request.partition));
+  if (version.files.empty() && !request.partition.empty()) {
+    env.events.Warn(fmt::format("{} has no partition {}{}", request.location, request.partition,
+                                example.empty() ? "" : "; one that it has is " + example));
+  }
   if (!version.schema) return nullptr;
 
   const SchemaPtr all = hudi::WithMetaColumns(version.schema);

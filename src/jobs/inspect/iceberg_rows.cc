@@ -59,8 +59,7 @@ class IcebergRows final : public RowSource {
 
   Status Plan(const Env& env, const RowQuery& query) {
     version_ = iceberg::CurrentVersion(table_.metadata);
-    if (query.as_of)
-      version_ = LH_TRY(iceberg::ResolveRef(table_.metadata, *query.as_of, env.clock.Now()).In("--as-of"));
+    if (query.as_of) version_ = LH_TRY(iceberg::ResolveRef(env, table_.metadata, *query.as_of).In("--as-of"));
     const iceberg::Schema& schema = version_.schema;
     const RowSelection selection = LH_TRY(SelectRows(query, SchemaForNames(schema)));
     LH_TRY(CheckReadable(schema, selection));

@@ -94,7 +94,7 @@ class RollbackRun {
  private:
   Status Plan(const catalog::LoadedTable& table) {
     const TableMetadata& metadata = table.file.metadata;
-    const Snapshot& target = *LH_TRY(iceberg::ResolveRef(metadata, request_.to, env_.clock.Now())).snapshot;
+    const Snapshot& target = *LH_TRY(iceberg::ResolveRef(env_, metadata, request_.to)).snapshot;
     if (CurrentIdOf(metadata) == target.id) return StayAt(target);
     Move move = TraceMove(metadata, target);
     if (request_.from) {

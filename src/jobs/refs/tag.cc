@@ -47,7 +47,10 @@ class TagRun {
     }
     if (old != nullptr) result_.previous_id = old->snapshot_id;
     if (!request_.remove) return Set(table, old, edit);
-    if (old == nullptr) return false;
+    if (old == nullptr) {
+      WarnOfNearestTag(refs);
+      return false;
+    }
     edit.RemoveRef(request_.name);
     result_.action = TagAction::kDelete;
     return true;
@@ -56,9 +59,19 @@ class TagRun {
   TagResult TakeResult() { return std::move(result_); }
 
  private:
+  void WarnOfNearestTag(const std::vector<iceberg::SnapshotRef>& refs) const {
+    std::vector<std::string> tags;
+    for (const iceberg::SnapshotRef& ref : refs) {
+      if (EqualsIgnoringCase(ref.type, "tag")) tags.push_back(ref.name);
+    }
+    if (const auto nearest = Nearest(request_.name, tags)) {
+      env_.events.Warn(fmt::format("{} has no tag '{}'; did you mean '{}'?", result_.table, request_.name, *nearest));
+    }
+  }
+
   Result<const iceberg::Snapshot*> ChooseSnapshot(const iceberg::TableMetadata& table) {
     const iceberg::Snapshot* snapshot = chosen_ ? table.FindSnapshot(*chosen_) : table.current_snapshot();
-    if (!chosen_ && request_.at) snapshot = LH_TRY(iceberg::ResolveRef(table, *request_.at, env_.clock.Now())).snapshot;
+    if (!chosen_ && request_.at) snapshot = LH_TRY(iceberg::ResolveRef(env_, table, *request_.at)).snapshot;
     if (snapshot == nullptr && chosen_) {
       return Fail(ErrorKind::kConflict, "snapshot {} has expired meanwhile", *chosen_)
           .WithHint("Run the same command again.");

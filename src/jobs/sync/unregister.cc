@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/commit.h"
+#include "catalog/misspelling.h"
 
 namespace lakehand::sync {
 namespace {
@@ -29,6 +30,12 @@ Status CheckIsFree(const catalog::TableRef& table) {
       .WithHint("Its metadata file may be gone. Put the file back, or drop the entry with the catalog's own tools.");
 }
 
+void WarnOfNearestName(const Env& env, const catalog::TableRef& table) {
+  const Error missing = Fail(ErrorKind::kNotFound, "there is no entry {}", table.Describe());
+  const Error suggesting = catalog::WithNearestName(missing, table);
+  if (suggesting.message != missing.message) env.events.Warn(suggesting.message);
+}
+
 Status CheckFilesStay(catalog::Catalog& catalog, const catalog::Entry& entry, bool assume_files_stay) {
   const catalog::DropEffect effect = LH_TRY(catalog.EffectOfDrop(entry));
   if (effect == catalog::DropEffect::kDeletesFiles) {
@@ -48,7 +55,11 @@ Status DropIfPresent(const jobs::JobEnv& job, const catalog::TableRef& table, bo
   catalog::Catalog& catalog = *table.catalog;
   LH_TRY(catalog::CheckWritable(table));
   std::optional<catalog::Entry> entry = LH_TRY(catalog::FindEntry(catalog, table.name));
-  if (!entry) return CheckIsFree(table);
+  if (!entry) {
+    LH_TRY(CheckIsFree(table));
+    WarnOfNearestName(job.env, table);
+    return {};
+  }
   if (!entry->skip_reason.empty()) return NotAnIcebergEntry(*entry);
   LH_TRY(CheckFilesStay(catalog, *entry, assume_files_stay));
   catalog::ForgetStaleMark(catalog, *entry);

@@ -24,6 +24,9 @@ Report DescribeHistory(std::span<const history::TableHistory> tables, const hist
     report.json = HistoryJson(tables, events, period);
   } else {
     report.text = HistoryText(tables, events, style);
+    if (events.empty() && period.until) {
+      report.text += fmt::format("The period ends at {}. A date means its start, in UTC.\n", FormatTime(*period.until));
+    }
   }
   return report;
 }
