@@ -142,11 +142,10 @@ Result<DeleteFileFacts> RewriteAvro(const DeleteFile& from, const DeleteFile& to
 
 bool CanRewriteDeletes(FileFormat format) { return format != FileFormat::kOther; }
 
-Result<std::vector<NamedDataFile>> NamedDataFiles(const DeleteFile& file) {
+Result<std::vector<NamedDataFile>> NamedDataFiles(const DeleteFile& file, std::int64_t size_bytes) {
   LH_CHECK(CanRewriteDeletes(file.format));
   std::vector<NamedDataFile> named;
   if (file.format != FileFormat::kPuffin) {
-    const std::int64_t size_bytes = LH_TRY(file.store.Stat(file.path)).size_bytes;
     for (const auto& [path, positions] :
          LH_TRY(ReadPositionFile(file.store, {.format = file.format, .path = file.path, .size_bytes = size_bytes}))) {
       named.push_back({.path = path});

@@ -37,7 +37,7 @@ struct NamedDataFile {
 };
 
 // Returns each data file that the delete file names.
-Result<std::vector<NamedDataFile>> NamedDataFiles(const DeleteFile& file);
+Result<std::vector<NamedDataFile>> NamedDataFiles(const DeleteFile& file, std::int64_t size_bytes);
 
 // Returns whether NamedDataFiles, InspectDeletes and RewriteDeletes may be given a file of this format. They crash the
 // process on any other.

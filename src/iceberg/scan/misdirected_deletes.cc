@@ -118,7 +118,7 @@ Result<std::map<std::string, std::string>> FindMisdirectedDeletes(const Env& env
   std::mutex mutex;
   LH_TRY(ParallelFor(env, items.size(), 4 * env.limits.threads, [&](std::size_t i) -> Status {
     const auto& [path, file] = *items[i];
-    const auto named = NamedDataFiles({store, moves.ApplyOrKeep(path), file.format});
+    const auto named = NamedDataFiles({store, moves.ApplyOrKeep(path), file.format}, file.stored_bytes);
     env.events.Advance(1);
     if (!named && !named.Is(ErrorKind::kCorrupt) && !named.Is(ErrorKind::kNotFound)) return named.error();
     const std::scoped_lock lock(mutex);
