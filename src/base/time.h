@@ -40,6 +40,8 @@ Clock& SystemClock();
 
 // Formats a time as 2025-02-12T08:30:00Z, with a fraction of a second if it has one.
 std::string FormatTime(Time time);
+// Formats a time as FormatTime does, but without the fraction.
+inline std::string FormatSecond(Time time) { return FormatTime(std::chrono::floor<std::chrono::seconds>(time)); }
 // Formats a date as 2025-02-12.
 std::string FormatDate(Date date);
 

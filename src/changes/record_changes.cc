@@ -8,6 +8,7 @@
 #include "changes/typing/batcher.h"
 #include "changes/typing/declared_types.h"
 #include "changes/typing/inference.h"
+#include "storage/file_errors.h"
 
 namespace lakehand::changes {
 namespace {
@@ -51,11 +52,10 @@ Status ReadEdited(const ChangeFile& file, Part part, const RecordFormat& format,
 Result<Observations> ReadRecordChanges(const ChangeFile& file, Part part, const RecordFormat& format,
                                        const ChangeSink& sink) {
   const std::string& path = file.info.path;
-  const auto in_file = [&](const Error& error) { return error.message.contains(path) ? error : error.In(path); };
   Observer observer(file.source, file.path);
   if (!sink) {
     const Status read = ReadEdited(file, part, format, observer, {});
-    if (!read) return in_file(read.error());
+    if (!read) return InFile(read.error(), path);
     return observer.Finish();
   }
   // A failure of type inference or of the sink does not belong to the line being read.
@@ -71,7 +71,7 @@ Result<Observations> ReadRecordChanges(const ChangeFile& file, Part part, const 
     auto type =
         InferRowType([&](const RecordSink& all) { return ReadEdited(file, whole, format, unused, all); }, typing);
     if (type) inferred = *type;
-    if (!type) elsewhere = in_file(type.error());
+    if (!type) elsewhere = InFile(type.error(), path);
     return type;
   };
 
@@ -85,7 +85,7 @@ Result<Observations> ReadRecordChanges(const ChangeFile& file, Part part, const 
     if (batcher.EndsBefore(record)) LH_TRY(flush());
     return batcher.Add(record);
   });
-  if (!read) return elsewhere.value_or(in_file(read.error()));
+  if (!read) return elsewhere.value_or(InFile(read.error(), path));
   if (!batcher.empty()) LH_TRY(flush());
   return observer.Finish();
 }

@@ -24,7 +24,7 @@ bool WriteTo(std::FILE* stream, std::string_view bytes) {
 
 // Puts the time before each line of `text`, which must be empty or end with a line break.
 std::string WithTimestamps(std::string_view text) {
-  const std::string time = FormatTime(std::chrono::floor<std::chrono::seconds>(SystemClock().Now()));
+  const std::string time = FormatSecond(SystemClock().Now());
   if (text.ends_with('\n')) text.remove_suffix(1);
   std::string stamped;
   for (const std::string_view line : Split(text, '\n')) stamped += fmt::format("{} {}\n", time, line);

@@ -32,4 +32,7 @@ Json JsonOrNull(const std::optional<T>& value) {
 Json JsonOrNull(const std::optional<Time>& time);
 Json NullIfEmpty(const std::string& text);
 
+// Returns a snapshot's id as text, since a JSON reader may round so large a number.
+inline Json IdJson(std::optional<std::int64_t> id) { return id ? Json(std::to_string(*id)) : Json(); }
+
 }  // namespace lakehand::report

@@ -166,14 +166,8 @@ Result<PlacedValue> PlaceValue(std::string_view text, const arrow::DataType& typ
 }
 
 Result<std::string> ParseHexBytes(std::string_view digits) {
-  if (digits.size() % 2 != 0 || !IsHexadecimal(digits)) return IsNot(digits, "pairs of hexadecimal digits");
-  std::string bytes;
-  for (; !digits.empty(); digits.remove_prefix(2)) {
-    unsigned char byte = 0;
-    std::from_chars(digits.data(), digits.data() + 2, byte, 16);
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+  if (auto bytes = FromHex(digits)) return *std::move(bytes);
+  return IsNot(digits, "pairs of hexadecimal digits");
 }
 
 }  // namespace lakehand

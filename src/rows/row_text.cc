@@ -8,6 +8,7 @@
 #include <arrow/util/base64.h>
 
 #include "base/json.h"
+#include "base/numbers.h"
 #include "base/time.h"
 #include "rows/arrow_result.h"
 #include "rows/values_impl.h"
@@ -116,7 +117,7 @@ void AppendTimeOfDay(std::int64_t value, arrow::TimeUnit::type unit, std::string
 void AppendTimestamp(std::int64_t value, const arrow::TimestampType& type, std::string& out) {
   const std::int64_t per_day = kSecondsPerDay * UnitsPerSecond(type.unit());
   const std::int64_t rest = value % per_day;
-  const std::int64_t day = (value / per_day) - (rest < 0 ? 1 : 0);
+  const std::int64_t day = FloorDivide(value, per_day);
   if (!IsInCalendar(day)) {
     AppendInteger(value, out);
     return;

@@ -5,6 +5,7 @@
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
 
+#include "base/numbers.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::iceberg {
@@ -60,7 +61,7 @@ class UnitChange {
 
   // Returns nullopt if the result does not fit.
   [[nodiscard]] std::optional<std::int64_t> Apply(std::int64_t count) const {
-    if (divisor_ > 1) return (count / divisor_) - (count % divisor_ < 0 ? 1 : 0);
+    if (divisor_ > 1) return FloorDivide(count, divisor_);
     if (__builtin_mul_overflow(count, factor_, &count)) return std::nullopt;
     return count;
   }

@@ -1,6 +1,6 @@
 #include "iceberg/spec/last_data.h"
 
-#include <unordered_map>
+#include <vector>
 
 namespace lakehand::iceberg {
 
@@ -32,19 +32,12 @@ bool ChangesRows(const Snapshot& snapshot, const Snapshot* parent) {
 }
 
 std::optional<LastData> FindLastData(const TableMetadata& metadata) {
-  const Snapshot* snapshot = metadata.current_snapshot();
-  if (snapshot == nullptr) return std::nullopt;
-  // Each snapshot is taken out when it is reached, so that a cycle of parents ends the walk.
-  std::unordered_map<std::int64_t, const Snapshot*> unvisited;
-  for (const Snapshot& other : metadata.snapshots()) unvisited.emplace(other.id, &other);
-  while (true) {
-    unvisited.erase(snapshot->id);
-    const auto found = snapshot->parent_id ? unvisited.find(*snapshot->parent_id) : unvisited.end();
-    const Snapshot* parent = found == unvisited.end() ? nullptr : found->second;
-    if (ChangesRows(*snapshot, parent)) return LastData{snapshot, true};
-    if (parent == nullptr) return LastData{snapshot, false};
-    snapshot = parent;
+  const std::vector<const Snapshot*> chain = metadata.Ancestry(metadata.current_snapshot());
+  if (chain.empty()) return std::nullopt;
+  for (std::size_t i = 0; i + 1 < chain.size(); ++i) {
+    if (ChangesRows(*chain[i], chain[i + 1])) return LastData{chain[i], true};
   }
+  return LastData{chain.back(), ChangesRows(*chain.back(), nullptr)};
 }
 
 }  // namespace lakehand::iceberg

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <unordered_map>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -188,6 +189,20 @@ const Snapshot* TableMetadata::FindSnapshot(std::int64_t id) const {
 
 const Snapshot* TableMetadata::current_snapshot() const {
   return parts_->current_snapshot_id ? FindSnapshot(*parts_->current_snapshot_id) : nullptr;
+}
+
+std::vector<const Snapshot*> TableMetadata::Ancestry(const Snapshot* head) const {
+  // Each snapshot is taken out when it is reached, so that a cycle of parents ends the walk.
+  std::unordered_map<std::int64_t, const Snapshot*> unvisited;
+  for (const Snapshot& snapshot : snapshots()) unvisited.emplace(snapshot.id, &snapshot);
+  std::vector<const Snapshot*> chain;
+  while (head != nullptr) {
+    chain.push_back(head);
+    unvisited.erase(head->id);
+    const auto parent = head->parent_id ? unvisited.find(*head->parent_id) : unvisited.end();
+    head = parent == unvisited.end() ? nullptr : parent->second;
+  }
+  return chain;
 }
 
 std::map<std::string, std::string> TableMetadata::Properties() const {

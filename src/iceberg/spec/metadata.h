@@ -107,6 +107,8 @@ class TableMetadata {
   [[nodiscard]] const Snapshot* FindSnapshot(std::int64_t id) const;
   // Returns the snapshot that readers see, which need not be the newest, or null if there is none.
   [[nodiscard]] const Snapshot* current_snapshot() const;
+  // Returns `head` and its ancestors, newest first, as far as the table keeps them. `head` may be null.
+  [[nodiscard]] std::vector<const Snapshot*> Ancestry(const Snapshot* head) const;
 
   [[nodiscard]] std::map<std::string, std::string> Properties() const;
   // Returns the branches and tags. They include "main" even where the file only implies it.

@@ -5,6 +5,7 @@
 #include <limits>
 #include <ranges>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace lakehand::iceberg {
@@ -36,9 +37,9 @@ std::string PartitionValueText(const NullableLiteral& value, const Transform& tr
       case Transform::Kind::kYear:
         return fmt::format("{:04}", 1970 + *number);
       case Transform::Kind::kMonth:
-        return fmt::format("{:04}-{:02}", 1970 + ((*number - within(12)) / 12), within(12) + 1);
+        return fmt::format("{:04}-{:02}", 1970 + FloorDivide(*number, 12), within(12) + 1);
       case Transform::Kind::kHour:
-        return fmt::format("{}-{:02}", FormatDate(Date(std::chrono::days((*number - within(24)) / 24))), within(24));
+        return fmt::format("{}-{:02}", FormatDate(Date(std::chrono::days(FloorDivide(*number, 24)))), within(24));
       default:
         break;
     }

@@ -1,27 +1,11 @@
 #include "jobs/refs/lineage.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace lakehand::refs {
 namespace {
 
 using Chain = std::vector<const iceberg::Snapshot*>;
-
-// Returns `head` and its ancestors, newest first, as far as the table keeps them.
-Chain AncestryOf(const iceberg::TableMetadata& table, const iceberg::Snapshot* head) {
-  // Each snapshot is taken out when it is reached, so that a cycle of parents ends the walk.
-  std::unordered_map<std::int64_t, const iceberg::Snapshot*> unvisited;
-  for (const iceberg::Snapshot& snapshot : table.snapshots()) unvisited.emplace(snapshot.id, &snapshot);
-  Chain chain;
-  while (head != nullptr) {
-    chain.push_back(head);
-    unvisited.erase(head->id);
-    const auto parent = head->parent_id ? unvisited.find(*head->parent_id) : unvisited.end();
-    head = parent == unvisited.end() ? nullptr : parent->second;
-  }
-  return chain;
-}
 
 // Returns whether the oldest snapshot of `chain` had ancestors. PyIceberg's expiry clears the id of an expired parent,
 // and then only a sequence number that the table lacks shows it.
@@ -40,8 +24,8 @@ bool StartsAfter(const Chain& chain, const iceberg::Snapshot& other) {
 }  // namespace
 
 Move TraceMove(const iceberg::TableMetadata& table, const iceberg::Snapshot& target) {
-  Chain from = AncestryOf(table, table.current_snapshot());
-  Chain to = AncestryOf(table, &target);
+  Chain from = table.Ancestry(table.current_snapshot());
+  Chain to = table.Ancestry(&target);
   Move move;
   if (!from.empty() && from.back() != to.back()) {
     // The chains do not meet. One that was cut off after the other's head is taken to descend from it.

@@ -24,8 +24,7 @@ std::string Mention(const Snapshot* snapshot) {
   if (snapshot == nullptr) return "no snapshot";
   const std::optional<std::string> engine = snapshot->Engine();
   return fmt::format("snapshot {} ({}{} at {})", snapshot->id, snapshot->SummaryText("operation").value_or("a commit"),
-                     engine ? " by " + *engine : "",
-                     FormatTime(std::chrono::floor<std::chrono::seconds>(snapshot->committed_at)));
+                     engine ? " by " + *engine : "", FormatSecond(snapshot->committed_at));
 }
 
 // Returns whether `ref` is a duration, which means another time at each run.

@@ -129,10 +129,10 @@ Result<TagResult> Tag(const jobs::JobEnv& job, const TagRequest& request) {
   }));
   TagResult result = run.TakeResult();
   if (result.kept_until && *result.kept_until <= job.env.clock.Now()) {
-    job.env.events.Warn(fmt::format(
-        "{}: the next expiry removes the tag '{}'. Its age counts from the commit of its snapshot, and "
-        "passed its limit at {}. Run the command again with a longer --keep",
-        result.table, result.name, FormatTime(std::chrono::floor<std::chrono::seconds>(*result.kept_until))));
+    job.env.events.Warn(
+        fmt::format("{}: the next expiry removes the tag '{}'. Its age counts from the commit of its snapshot, and "
+                    "passed its limit at {}. Run the command again with a longer --keep",
+                    result.table, result.name, FormatSecond(*result.kept_until)));
   }
   return result;
 }

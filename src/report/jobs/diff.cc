@@ -35,8 +35,7 @@ Json DifferenceJson(const std::string& table, const diff::Difference& difference
     AddDiffCounts(counts, has_key, partitions.emplace_back(Json::object({{"partition", partition}})));
   }
   json["partitions"] = std::move(partitions);
-  json["schema_changes"] = Json::array();
-  for (const auto& change : difference.schema_changes) json["schema_changes"].push_back(SchemaChangeJson(change));
+  json["schema_changes"] = SchemaChangesJson(difference.schema_changes);
   return json;
 }
 
@@ -44,7 +43,7 @@ std::string DiffStateText(const diff::State& state) {
   static constexpr std::array<std::string_view, 3> kNouns{"snapshot", "instant", "day"};
   if (state.id.empty()) return "no commit";
   std::string text = fmt::format("{} {}", kNouns.at(std::to_underlying(state.kind)), state.id);
-  if (state.committed_at) text += ", " + FormatTime(std::chrono::floor<std::chrono::seconds>(*state.committed_at));
+  if (state.committed_at) text += ", " + FormatSecond(*state.committed_at);
   return text;
 }
 

@@ -11,8 +11,6 @@ namespace {
 
 // A HistoryEventJson adds an event's kind, and the members of that kind, to its JSON.
 struct HistoryEventJson {
-  static Json Id(std::optional<std::int64_t> id) { return id ? Json(std::to_string(*id)) : Json(); }
-
   void operator()(const history::Creation& /*creation*/) const { json["event"] = "create"; }
 
   void operator()(const history::Commit& commit) const {
@@ -29,8 +27,8 @@ struct HistoryEventJson {
     }};
     const iceberg::Snapshot& snapshot = commit.snapshot;
     json["event"] = "commit";
-    json["snapshot_id"] = Id(snapshot.id);
-    json["parent_id"] = Id(snapshot.parent_id);
+    json["snapshot_id"] = IdJson(snapshot.id);
+    json["parent_id"] = IdJson(snapshot.parent_id);
     json["operation"] = JsonOrNull(snapshot.SummaryText("operation"));
     json["branch"] = JsonOrNull(commit.branch);
     json["staged"] = commit.staged;
@@ -44,8 +42,7 @@ struct HistoryEventJson {
   void operator()(const history::SchemaUpdate& update) const {
     json["event"] = "schema";
     json["schema_id"] = update.schema_id;
-    Json& changes = json["schema_changes"] = Json::array();
-    for (const iceberg::SchemaChange& change : update.changes) changes.push_back(SchemaChangeJson(change));
+    json["schema_changes"] = SchemaChangesJson(update.changes);
   }
 
   void operator()(const history::PartitioningUpdate& update) const {
@@ -60,8 +57,8 @@ struct HistoryEventJson {
     json["ref"] = update.name;
     json["type"] = update.type;
     json["change"] = kNames.at(std::to_underlying(update.kind));
-    json["from"] = Id(update.from);
-    json["to"] = Id(update.to);
+    json["from"] = IdJson(update.from);
+    json["to"] = IdJson(update.to);
   }
 
   void operator()(const history::Expiry& expiry) const {

@@ -10,8 +10,6 @@
 namespace lakehand::report {
 namespace {
 
-std::string HistoryTime(Time time) { return FormatTime(std::chrono::floor<std::chrono::seconds>(time)); }
-
 // A HistoryRow holds what an event's row says, but for its time and its table.
 struct HistoryRow {
   Cell change = "";
@@ -100,9 +98,9 @@ std::vector<Cell> HistoryCells(const EventOfTable& item, bool names_table) {
     row.details.emplace_back("previous expired");
   }
   if (!when.IsExact())
-    row.details.push_back("time unknown" + (when.earliest ? ", after " + HistoryTime(*when.earliest) : ""));
+    row.details.push_back("time unknown" + (when.earliest ? ", after " + FormatSecond(*when.earliest) : ""));
 
-  std::vector<Cell> cells = {(when.IsExact() ? "" : "by ") + HistoryTime(when.latest),
+  std::vector<Cell> cells = {(when.IsExact() ? "" : "by ") + FormatSecond(when.latest),
                              std::move(row.change),
                              std::move(row.rows),
                              std::move(row.files),
@@ -117,9 +115,11 @@ std::string HistoryGapsText(std::span<const history::TableHistory> tables, const
   std::string text;
   for (const history::TableHistory& table : tables) {
     for (const history::Gap& gap : table.gaps) {
-      const std::string span = gap.when.earliest ? fmt::format("from {} to", HistoryTime(*gap.when.earliest)) : "up to";
-      text += Paint(style, Tone::kWarning,
-                    fmt::format("{}: incomplete {} {}: {}.", table.table, span, HistoryTime(gap.when.latest), gap.why));
+      const std::string span =
+          gap.when.earliest ? fmt::format("from {} to", FormatSecond(*gap.when.earliest)) : "up to";
+      text +=
+          Paint(style, Tone::kWarning,
+                fmt::format("{}: incomplete {} {}: {}.", table.table, span, FormatSecond(gap.when.latest), gap.why));
       text += '\n';
     }
   }

@@ -19,7 +19,6 @@ constexpr std::size_t kSnapshotsShown = 20;
 
 Json MirrorOf(const catalog::Entry& entry) { return entry.mirror ? Json(entry.mirror->source()) : Json(); }
 std::string IdText(std::int64_t id) { return std::to_string(id); }
-std::string Seconds(Time time) { return FormatTime(std::chrono::floor<std::chrono::seconds>(time)); }
 
 std::optional<std::int64_t> Total(const TableMetadata& metadata, const std::string& key) {
   const Snapshot* current = metadata.current_snapshot();
@@ -123,10 +122,10 @@ std::string FactsText(const std::string& name, const catalog::LoadedTable& table
   add("Metadata", table.file.path);
   add("Partitioned by", fmt::format("{}", fmt::join(Partitioning(metadata), ", ")));
   if (const auto since = CurrentSince(metadata)) {
-    add("Current snapshot", fmt::format("{}, since {}", metadata.current_snapshot()->id, Seconds(*since)));
+    add("Current snapshot", fmt::format("{}, since {}", metadata.current_snapshot()->id, FormatSecond(*since)));
   }
   if (const auto last = iceberg::FindLastData(metadata)) {
-    const std::string time = Seconds(last->snapshot->committed_at);
+    const std::string time = FormatSecond(last->snapshot->committed_at);
     add("Last data", last->changed_rows ? time : "none since " + time);
   }
   return facts.Render(style);
@@ -148,7 +147,7 @@ std::string SnapshotsText(const TableMetadata& metadata, const Style& style) {
   for (const Snapshot* snapshot : std::span(snapshots).subspan(hidden)) {
     const auto count = [&](const char* key) { return snapshot->SummaryCount(key).transform(HumanCount).value_or(""); };
     text.Add({IdText(snapshot->id),
-              Seconds(snapshot->committed_at),
+              FormatSecond(snapshot->committed_at),
               snapshot->SummaryText("operation").value_or(""),
               count("added-records"),
               count("deleted-records"),

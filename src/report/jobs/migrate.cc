@@ -113,8 +113,8 @@ std::string DescribeEntryKind(const migrate::MigratedTable& table_result) {
 // Returns the plan of a dry run as whole lines, which a terminal's width does not cut, so that it can be pasted into a
 // ticket.
 std::string PlanText(const MigrationRun& run, const migrate::MigrateResult& results, const Style& style) {
-  std::string text = fmt::format("Plan of {}. Only catalog entries change: no file is copied or deleted.\n",
-                                 FormatTime(std::chrono::floor<std::chrono::seconds>(style.now)));
+  std::string text =
+      fmt::format("Plan of {}. Only catalog entries change: no file is copied or deleted.\n", FormatSecond(style.now));
   const char* arrow = run.undo ? "<-" : "->";
   for (const migrate::MigratedNamespace& ns : results.namespaces) {
     const bool creates = ns.target_action == migrate::Action::kCreate;

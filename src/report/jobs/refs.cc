@@ -12,14 +12,11 @@
 namespace lakehand::report {
 namespace {
 
-Json RefTargetJson(std::optional<std::int64_t> id) { return id ? Json(std::to_string(*id)) : Json(); }
-std::string RefTimeText(Time time) { return FormatTime(std::chrono::floor<std::chrono::seconds>(time)); }
-
 Json MovedSnapshotsJson(const std::vector<iceberg::Snapshot>& snapshots) {
   Json list = Json::array();
   for (const iceberg::Snapshot& snapshot : snapshots) {
     const auto count = [&](const char* key) { return JsonOrNull(snapshot.SummaryCount(key)); };
-    list.push_back({{"snapshot_id", RefTargetJson(snapshot.id)},
+    list.push_back({{"snapshot_id", IdJson(snapshot.id)},
                     {"committed_at", FormatTime(snapshot.committed_at)},
                     {"operation", JsonOrNull(snapshot.SummaryText("operation"))},
                     {"writer", SnapshotWriterJson(snapshot)},
@@ -47,7 +44,7 @@ std::string MovedSnapshotsText(const char* heading, const std::vector<iceberg::S
   constexpr std::size_t kMostShown = 50;
   TextTable table({heading, "COMMITTED", "OPERATION", ">ADDED", ">DELETED", "WRITER"});
   for (const iceberg::Snapshot& snapshot : snapshots | std::views::take(kMostShown)) {
-    table.Add({std::to_string(snapshot.id), RefTimeText(snapshot.committed_at),
+    table.Add({std::to_string(snapshot.id), FormatSecond(snapshot.committed_at),
                snapshot.SummaryText("operation").value_or(""),
                snapshot.SummaryCount("added-records").transform(HumanCount).value_or(""), DeletedRowsText(snapshot),
                SnapshotWriterText(snapshot)});
@@ -64,7 +61,7 @@ std::optional<std::string> UndoOfRollback(const refs::RollbackResult& result) {
 }
 
 std::string RollbackText(const refs::RollbackResult& result, bool dry_run, const Style& style) {
-  const std::string target = fmt::format("snapshot {} of {}", result.to_id, RefTimeText(result.to_committed_at));
+  const std::string target = fmt::format("snapshot {} of {}", result.to_id, FormatSecond(result.to_committed_at));
   if (!result.moved)
     return Printable(fmt::format("{} is at {}, so there is nothing to do.", result.table, target)) + '\n';
 
@@ -97,23 +94,21 @@ std::string TagText(const refs::TagResult& result, bool dry_run) {
   if (result.action == refs::TagAction::kNone) verb = "already names";
   return fmt::format("{} {} snapshot {}{}{}.", tag, verb, *result.snapshot_id,
                      result.action == refs::TagAction::kMove ? fmt::format(" instead of {}", *result.previous_id) : "",
-                     result.kept_until ? ", until " + RefTimeText(*result.kept_until) : "");
+                     result.kept_until ? ", until " + FormatSecond(*result.kept_until) : "");
 }
 
 }  // namespace
 
 Report DescribeRollback(const refs::RollbackResult& result, bool dry_run, const Style& style) {
-  Json changes = Json::array();
-  for (const iceberg::SchemaChange& change : result.schema_changes) changes.push_back(SchemaChangeJson(change));
   return {.json = {{"dry_run", dry_run},
                    {"table", result.table},
                    {"action", result.moved ? "rollback" : "none"},
-                   {"from", RefTargetJson(result.from_id)},
-                   {"to", RefTargetJson(result.to_id)},
+                   {"from", IdJson(result.from_id)},
+                   {"to", IdJson(result.to_id)},
                    {"undone", MovedSnapshotsJson(result.move.undone)},
                    {"restored", MovedSnapshotsJson(result.move.restored)},
                    {"expired_in_between", result.move.has_gap},
-                   {"schema_changes", std::move(changes)},
+                   {"schema_changes", SchemaChangesJson(result.schema_changes)},
                    {"files_checked", result.files_checked},
                    {"undo_command", JsonOrNull(UndoOfRollback(result))}},
           .text = RollbackText(result, dry_run, style)};
@@ -125,8 +120,8 @@ Report DescribeTag(const refs::TagResult& result, bool dry_run) {
                    {"table", result.table},
                    {"tag", result.name},
                    {"action", kActions.at(std::to_underlying(result.action))},
-                   {"snapshot_id", RefTargetJson(result.snapshot_id)},
-                   {"previous_snapshot_id", RefTargetJson(result.previous_id)},
+                   {"snapshot_id", IdJson(result.snapshot_id)},
+                   {"previous_snapshot_id", IdJson(result.previous_id)},
                    {"kept_until", JsonOrNull(result.kept_until)}},
           .text = Printable(TagText(result, dry_run)) + '\n'};
 }

@@ -5,6 +5,18 @@
 #include "report/tally.h"
 
 namespace lakehand::report {
+namespace {
+
+Json SchemaChangeJson(const iceberg::SchemaChange& change) {
+  constexpr std::array kNames = {"added", "dropped", "renamed", "retyped", "made_optional", "made_required", "moved"};
+  return {{"change", kNames.at(std::to_underlying(change.kind))},
+          {"column", change.column},
+          {"field_id", change.field_id},
+          {"before", NullIfEmpty(change.before)},
+          {"after", NullIfEmpty(change.after)}};
+}
+
+}  // namespace
 
 std::string SchemaChangeText(const iceberg::SchemaChange& change) {
   using enum iceberg::SchemaChange::Kind;
@@ -27,13 +39,10 @@ std::string SchemaChangeText(const iceberg::SchemaChange& change) {
   Crash("a schema change of no kind");
 }
 
-Json SchemaChangeJson(const iceberg::SchemaChange& change) {
-  constexpr std::array kNames = {"added", "dropped", "renamed", "retyped", "made_optional", "made_required", "moved"};
-  return {{"change", kNames.at(std::to_underlying(change.kind))},
-          {"column", change.column},
-          {"field_id", change.field_id},
-          {"before", NullIfEmpty(change.before)},
-          {"after", NullIfEmpty(change.after)}};
+Json SchemaChangesJson(std::span<const iceberg::SchemaChange> changes) {
+  Json list = Json::array();
+  for (const iceberg::SchemaChange& change : changes) list.push_back(SchemaChangeJson(change));
+  return list;
 }
 
 }  // namespace lakehand::report

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "base/json.h"
@@ -9,6 +10,6 @@ namespace lakehand::report {
 
 // Returns a phrase such as "renamed amount to total".
 std::string SchemaChangeText(const iceberg::SchemaChange& change);
-Json SchemaChangeJson(const iceberg::SchemaChange& change);
+Json SchemaChangesJson(std::span<const iceberg::SchemaChange> changes);
 
 }  // namespace lakehand::report

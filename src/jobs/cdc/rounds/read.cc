@@ -18,6 +18,7 @@
 #include "merge/order.h"
 #include "merge/slice_writer.h"
 #include "rows/arrow_result.h"
+#include "storage/file_errors.h"
 #include "storage/whole_file_cache.h"
 
 namespace lakehand::cdc {
@@ -339,7 +340,7 @@ Result<ReadOutput> ReadRound::Run(const Task& task) const {
   if (read) {
     output = LH_TRY(distributor.Finish(*std::move(read)));
   } else {
-    const Error error = read.error().message.contains(task.path) ? read.error() : read.error().In(task.path);
+    const Error error = InFile(read.error(), task.path);
     if (!plan.skip_bad_files) return error;
     output.problem = error.message;
   }
