@@ -17,7 +17,7 @@ target_link_libraries(lakehand_options INTERFACE
   arrow orc parquet
   aws-cpp-sdk-core aws-cpp-sdk-s3 aws-crt-cpp crypto curl ssl
   bz2 lzma snappy z zstd
-  fmt pq roaring simdjson sqlite3 thrift utf8proc xxhash yaml-cpp)
+  fmt pq rdkafka roaring simdjson sqlite3 thrift utf8proc xxhash yaml-cpp)
 
 include(cmake/components.cmake)
 include(cmake/embedded_files.cmake)
@@ -26,10 +26,10 @@ include(cmake/embedded_files.cmake)
 # named here belongs to the component of its parent.
 # These work on every row or byte.
 add_component(rows -O2 HEADERS <arrow/api.h> FOLDERS rows parquet orc iceberg/rows changes merge jobs/diff
-  jobs/cdc/rounds jobs/cdc/target/hudi/rounds jobs/cdc/target/iceberg/rounds jobs/maintain/rewrite)
+  jobs/cdc/rounds jobs/cdc/target/hudi/rounds jobs/cdc/target/iceberg/rounds jobs/maintain/rewrite capture/postgres/rows)
 add_component(bytes -O2 FOLDERS base storage avro iceberg jobs/inventory)
 # These work on every file of a table.
-add_component(files -O1 HEADERS <arrow/api.h> FOLDERS net storage/s3 hudi jobs report/page)
+add_component(files -O1 HEADERS <arrow/api.h> FOLDERS net storage/s3 hudi capture jobs report/page)
 # These run once for a command or a table, and mostly wait for a service.
 add_component(services -Og
   FOLDERS catalog jobs/demo jobs/migrate jobs/refs jobs/snowflake_setup jobs/sync doctor report monitor config app cli)

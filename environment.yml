@@ -22,6 +22,7 @@ dependencies:
   - libcurl=8.23.0
   - libparquet=25.0.0
   - libpq=18.6
+  - librdkafka=2.14.1
   - libsqlite=3.54.1
   - libthrift=0.22.0
   - libutf8proc=2.11.3

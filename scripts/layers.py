@@ -10,8 +10,8 @@ LAYERS = [
     ["net", "storage", "rows", "avro"],
     ["storage/s3", "parquet", "orc"],
     ["iceberg", "hudi", "changes"],
-    ["merge", "catalog"],
-    ["catalog/glue", "catalog/hive", "catalog/rest", "catalog/sql", "jobs"],
+    ["merge", "catalog", "capture"],
+    ["catalog/glue", "catalog/hive", "catalog/rest", "catalog/sql", "capture/kafka", "capture/postgres", "jobs"],
     ["catalog/snowflake"],  # It logs in with the REST catalog's OAuth client.
     ["jobs/*", "doctor"],
     ["jobs/cdc"],  # Its Iceberg tables look after themselves with the steps of jobs/maintain.
@@ -23,7 +23,7 @@ LAYERS = [
 # Nearly every file uses these components, so their names stand directly in `lakehand`.
 UNQUALIFIED = {"base", "storage", "rows"}
 # Formats and jobs reach the world only through interfaces. These are the headers that do it directly.
-ADAPTERS = re.compile(r"net/|storage/(s3/|local_store|posix_file)|catalog/\w+/")
+ADAPTERS = re.compile(r"net/|storage/(s3/|local_store|posix_file)|(catalog|capture)/\w+/")
 WITHOUT_ADAPTERS = {"parquet", "orc", "iceberg", "hudi", "changes", "merge", "jobs"}
 PRIVATE = re.compile(r"parquet/(internal|splice)/")
 # Within jobs/cdc, only a format's own folder may use what matches its pattern. One file chooses among those folders.
@@ -42,7 +42,7 @@ TRY_IN_INITIALISER = re.compile(r"[{,]\s*\.\w+ = [^;{}]*LH_TRY")
 def component_of(path: PurePath) -> str:
     """Each job and each adapter is a component. Any other subfolder belongs to its top-level folder."""
     folders = path.parts[:-1]
-    return "/".join(folders[:2] if folders[0] in ("jobs", "catalog", "storage") else folders[:1])
+    return "/".join(folders[:2] if folders[0] in ("jobs", "catalog", "capture", "storage") else folders[:1])
 
 
 def layer_of(component: str) -> int | None:

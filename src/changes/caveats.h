@@ -29,6 +29,8 @@ enum class CaveatKind : std::uint8_t {
   kDoubtfulOldKey,   // An old key may be Debezium's filler (see Record::may_have_fillers).
   kNoPosition,       // Debezium changes have no log position, or only a part of one.
   kEndOfDay,         // The time of day 24:00 was stored as the day's last microsecond.
+  kFlatArray,        // An array of several dimensions was stored as one list.
+  kBadMessage,       // A broker's message could not be read, and was set aside.
 };
 
 // A Caveat counts the values or rows that were read with one kind of loss or doubt. It becomes a warning.

@@ -11,6 +11,7 @@
 #include "changes/binary/avro_records.h"
 #include "changes/binary/orc_records.h"
 #include "changes/binary/parquet_changes.h"
+#include "changes/captured/file.h"
 #include "changes/envelope/markers.h"
 #include "changes/folder_columns.h"
 #include "changes/hashing.h"
@@ -111,6 +112,7 @@ Result<Observations> ReadChanges(ObjectStore& store, const ObjectInfo& file, Par
   ChangeFile input{store, file, file.path, source};
   if (!source.location.empty()) input.path = RelativeTo(source.location, file.path).value_or(file.path);
   if (known && known->num_fields() > 0) input.known = arrow::struct_(known->fields());
+  if (source.is_captured) return ReadCapturedChanges(input, part, sink);
   if (!sink) return ReadByFileFormat(input, part, sink);
 
   const std::vector<FolderValue> folders = FolderValuesOf(input.path, source);

@@ -24,7 +24,8 @@ inline constexpr std::string_view kSourceLoad = "_source_load";
 // text or bytes has this text for such a value, however the feed spelt it.
 inline constexpr std::string_view kUnchangedValue = "__debezium_unavailable_value";
 
-enum class Format : std::uint8_t { kPlain, kDms, kDebezium };
+// Only captured files have the format kPostgres.
+enum class Format : std::uint8_t { kPlain, kDms, kDebezium, kPostgres };
 
 struct DeclaredColumn {
   std::string name;
@@ -77,11 +78,15 @@ struct Source {
   // With `exact_types`, a new column may be a time of day, a UUID, a timestamp without a zone or a map with any key,
   // and keeps the name that the feed gives it. A column that the table has keeps the table's type and name.
   bool exact_types = false;
+  // With `is_captured`, the files are those of changes/captured/file.h, and `format` is that of their messages.
+  bool is_captured = false;
 
   // The remaining members come from the table, not from the configuration.
 
   // `since` is the table's last truncate or reload. The changes before it are left out.
   LogPoint since;
+  // If `until` is set, captured changes from that position on are left out.
+  std::string until;
   // `keeps_spellings` means that the table holds UUIDs, times of day and other text as its files spelt them. New values
   // must then keep their spelling too, or their keys would not match the stored ones.
   bool keeps_spellings = false;
@@ -92,7 +97,7 @@ struct Source {
 };
 LH_JSON_STRUCT(Source, format, op_column, table, columns, csv, timezone, key, event_time, order_by, location,
                op_is_optional, text_timezone, bytes, placeholder, renames, excluded, hashed, hash_key, exact_types,
-               since, keeps_spellings, stored_fields, sent_times_until_us)
+               is_captured, since, until, keeps_spellings, stored_fields, sent_times_until_us)
 
 // Returns whether a listed file holds changes. Hidden and temporary files, and those like _SUCCESS, do not.
 bool IsChangeFile(std::string_view relative_path);

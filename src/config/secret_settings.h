@@ -11,9 +11,9 @@ namespace lakehand::config {
 
 // These globs match the keys that take a secret, with or without the sections above them. Add a new one to
 // tests/cli/test_secrets.py too.
-inline constexpr auto kSecretKeys =
-    std::to_array<std::string_view>({"*secret", "*secret-access-key", "*token", "*credential", "*password",
-                                     "*passphrase", "*external-id", "*webhook", "*hash-key", "header.*"});
+inline constexpr auto kSecretKeys = std::to_array<std::string_view>(
+    {"*secret", "*secret-access-key", "*token", "*credential", "*password", "*passphrase", "*external-id", "*webhook",
+     "*hash-key", "header.*", "*key.pem", "*oauthbearer.config", "*jaas.config"});
 
 // Keeps `value` out of all errors, if `key` takes a secret.
 inline void RememberIfSecret(std::string_view key, std::string_view value) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/checkpoint.h"
 #include "catalog/catalog.h"
 #include "changes/source.h"
 #include "jobs/cdc/target/table_format.h"
@@ -70,7 +71,17 @@ struct Silver {
   std::optional<catalog::TableRef> table;
 };
 
-// A Pipeline is one entry under `pipelines:` in the settings, with its defaults filled in.
+// Captured says which of the files in a pipeline's source count, if a capture writes them.
+struct Captured {
+  std::shared_ptr<const capture::Checkpoint> checkpoint;
+  std::string table;  // The checkpoint has a table of this name.
+  // If `keep` is nullopt, applied files are kept for ever.
+  std::optional<Duration> keep = std::chrono::days(7);
+
+  [[nodiscard]] const capture::CapturedTable& entry() const { return *checkpoint->Find(table); }
+};
+
+// A Pipeline is one entry under `pipelines:` in the settings, or one of its many tables, with its defaults filled in.
 struct Pipeline {
   std::string name;
   TableFormat format = TableFormat::kHudi;
@@ -87,6 +98,7 @@ struct Pipeline {
   Bronze bronze;
   std::optional<Silver> silver;
   IcebergOptions iceberg_options;
+  std::optional<Captured> captured;
 };
 
 inline bool HasSilverTable(const Pipeline& pipeline) { return pipeline.silver && !pipeline.silver->as_tags; }
@@ -109,8 +121,12 @@ struct Context {
   const jobs::JobEnv& job;
   ObjectStore& store;
   const Pipeline& pipeline;
+  // `widen` is set if the table runs beside others, with a share of the limits.
+  std::function<Status(std::int64_t size_bytes)> widen = nullptr;
 
   [[nodiscard]] const Env& env() const { return job.env; }
+  // Widens the limits to suit work on files of this size, which may wait for other tables. Call it before StartWorkers.
+  [[nodiscard]] Status MakeRoomFor(std::int64_t size_bytes) const { return widen ? widen(size_bytes) : Status(); }
 };
 
 }  // namespace lakehand::cdc

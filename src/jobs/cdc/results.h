@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "capture/stream.h"
 #include "changes/caveats.h"
 #include "jobs/cdc/ledger.h"
 #include "jobs/cdc/target/table_format.h"
@@ -106,10 +107,30 @@ struct VerifyFinding {
   std::string message;
 };
 
+// A DifferingKey is one whose row in bronze is not the database's.
+struct DifferingKey {
+  enum class Kind : std::uint8_t { kMissing, kExtra, kChanged };
+
+  Kind kind = Kind::kChanged;
+  std::string key;                   // This is a JSON object of the key's columns.
+  std::vector<std::string> columns;  // These differ, in a row that has changed.
+};
+
+// A SourceComparison is what `cdc verify --against-source` found.
+struct SourceComparison {
+  std::string position;   // The position is empty unless both sides were read at the same one.
+  std::int64_t rows = 0;  // The database has this many.
+  std::int64_t differing = 0;
+  std::int64_t unsettled = 0;      // These keys differed, but kept changing, so that their feed may only be behind.
+  std::vector<DifferingKey> keys;  // These are the first of those that differ.
+  std::vector<std::string> columns_left_out;
+};
+
 struct VerifyResult {
   std::int64_t files = 0;
   std::int64_t rows = 0;
   std::vector<VerifyFinding> findings;
+  std::optional<SourceComparison> source;
 };
 
 struct AdoptResult {
@@ -131,7 +152,8 @@ struct ConvertResult {
   std::vector<Date> days;  // This run converted these.
 };
 
-// A PipelineResult holds whatever one command did to one pipeline, up to the `error` that stopped it, if any.
+// A PipelineResult holds whatever one command did to one pipeline, up to the `error` that stopped it, if any. A
+// captured pipeline has one for its source, with `capture` or `released`, and then one for each table.
 struct PipelineResult {
   std::string name;
   TableFormat format = TableFormat::kHudi;
@@ -142,6 +164,8 @@ struct PipelineResult {
   std::optional<VerifyResult> verify;
   std::optional<AdoptResult> adopt;
   std::optional<ConvertResult> convert;
+  std::optional<capture::CaptureResult> capture;
+  std::optional<std::vector<std::string>> released;
   std::optional<Error> error;
 };
 

@@ -67,8 +67,12 @@ constexpr auto kWordings = std::to_array<Wording>({
      "messages have no log position, or only a part of one, so the order of arrival decides which change wins. Put the "
      "whole position in add.fields (for MySQL: file,pos,row), or set order-by"},
     {"end_of_day", "column '{0}': {1} 24:00, which no time of day holds, and stored as 23:59:59.999999"},
+    {"flat_array",
+     "column '{0}': {1} an array of several dimensions, and stored as one list. To keep its shape, declare the column "
+     "as string in source.columns, and run {2}"},
+    {"bad_message", "bad messages were skipped, and their changes are lost: {1} set aside under source.location"},
 });
-static_assert(kWordings.size() == static_cast<std::size_t>(CaveatKind::kEndOfDay) + 1);
+static_assert(kWordings.size() == static_cast<std::size_t>(CaveatKind::kBadMessage) + 1);
 
 std::string ReloadCommand(const Pipeline& pipeline) { return fmt::format("`lakehand cdc reload {}`", pipeline.name); }
 

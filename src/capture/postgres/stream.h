@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "capture/stream.h"
+#include "net/postgres.h"
+
+namespace lakehand::postgres {
+
+struct Settings {
+  std::string pipeline;  // Hints name the pipeline.
+  net::PostgresOptions connection;
+  std::string slot;
+  bool names_slot = false;  // The configuration names the slot, so one that exists already is meant for this pipeline.
+  std::string publication;
+  capture::Selection tables;
+  capture::RulesFinder find_rules;  // ListTables works without it.
+};
+
+// Makes no request. `env` must outlive the stream, whose kind is "postgres".
+std::unique_ptr<capture::Stream> OpenStream(const Env& env, Settings settings);
+
+}  // namespace lakehand::postgres
