@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import peers
+from support.capture_db import Shop
 from support.s3 import Bucket
 from support.s3_front import front_of
 from support.spark_tables.reads import captures
@@ -112,3 +113,24 @@ def trino(trino_glue, s3):
             return [dict(zip((column.name for column in cursor.description), row, strict=True)) for row in rows]
 
         yield query
+
+
+@pytest.fixture(scope="session")
+def postgres15():
+    """The one PostgreSQL 15. Each test uses a database of its own."""
+    with peers.postgres_server(15) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres18():
+    """The one PostgreSQL 18, which offers TLS."""
+    with peers.postgres_server(18, tls=True) as server:
+        yield server
+
+
+@pytest.fixture
+def shop(postgres15):
+    """An empty database on PostgreSQL 15."""
+    with Shop(postgres15) as database:
+        yield database
