@@ -45,6 +45,9 @@ struct Error {
   [[nodiscard]] Error Retryable() const;
 };
 
+// Returns whether running the same command again may get past `error`, with no person doing anything in between.
+bool IsRetryable(const Error& error);
+
 // Does the work of Fail, outside the template.
 Error FormatError(ErrorKind kind, fmt::string_view format, fmt::format_args args);
 

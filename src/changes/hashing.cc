@@ -20,6 +20,11 @@ std::string KeyedHash(std::string_view key, std::string_view bytes) {
   return Hex({reinterpret_cast<const char*>(digest.data()), size});
 }
 
+std::string HashCheckOf(const Source& source) {
+  constexpr std::size_t kDigits = 16;
+  return source.hashed.empty() ? "" : KeyedHash(source.hash_key, "lakehand hash-key check").substr(0, kDigits);
+}
+
 Result<BatchPtr> WithHashedColumns(BatchPtr rows, const Source& source) {
   for (int index = 0; index < rows->num_columns() && !source.hashed.empty(); ++index) {
     const std::string name = rows->column_name(index);

@@ -87,22 +87,6 @@ std::string_view StatusName(Outcome outcome) {
   Crash("an outcome with no name");
 }
 
-bool IsRetryable(const Error& error) {
-  if (error.retryable) return *error.retryable;
-  switch (error.kind) {
-    case ErrorKind::kUsage:
-    case ErrorKind::kNotFound:
-    case ErrorKind::kCorrupt:
-    case ErrorKind::kUnsupported:
-      return false;
-    case ErrorKind::kDenied:
-      // A new run gets new credentials. Each service has its own code for expired ones, but all use this word.
-      return Lower(error.message).contains("expired");
-    default:
-      return true;
-  }
-}
-
 Json ErrorJson(const Error& error) {
   Json json = Json::object();
   json["kind"] = KindName(error.kind);

@@ -32,8 +32,7 @@ Outcome CombineOutcomes(std::span<const Outcome> outcomes);
 // Returns the outcome as the "status" member of our JSON output spells it.
 std::string_view StatusName(Outcome outcome);
 
-// Returns whether running the same command again may get past `error`, with no person doing anything in between.
-bool IsRetryable(const Error& error);
+using lakehand::IsRetryable;
 
 // Returns {"kind", "message", "hint", "retryable"}, which is the shape of every "error" member in our output.
 Json ErrorJson(const Error& error);

@@ -9,15 +9,6 @@
 
 namespace lakehand::cdc {
 
-namespace {
-
-std::string HashCheckOf(const changes::Source& source) {
-  constexpr std::size_t kDigits = 16;
-  return source.hashed.empty() ? "" : changes::KeyedHash(source.hash_key, "lakehand hash-key check").substr(0, kDigits);
-}
-
-}  // namespace
-
 Result<BronzeState> ReadBronzeState(const Pipeline& pipeline, const TargetTable& bronze) {
   if (bronze.state().is_null())
     return BronzeState{
@@ -88,7 +79,7 @@ Status CheckHashing(const Pipeline& pipeline, const BronzeState& state, const Sc
       return stop(fmt::format("column '{}' is {} in the table, but source.hash-columns says otherwise", name,
                               is_hashed ? "not hashed" : "hashed"));
     }
-    if (HashCheckOf(source) != state.hash_check) {
+    if (changes::HashCheckOf(source) != state.hash_check) {
       return stop(fmt::format("source.hash-key is not the key under which column '{}' is stored", name));
     }
   }
@@ -96,7 +87,7 @@ Status CheckHashing(const Pipeline& pipeline, const BronzeState& state, const Sc
 }
 
 void RecordHashing(const Pipeline& pipeline, BronzeState& state) {
-  state.hash_check = HashCheckOf(pipeline.source);
+  state.hash_check = changes::HashCheckOf(pipeline.source);
   state.hashed.clear();
   std::ranges::transform(pipeline.source.hashed, std::back_inserter(state.hashed), changes::FoldedName);
 }

@@ -7,22 +7,12 @@
 
 #include "base/url_encoding.h"
 #include "changes/names.h"
+#include "changes/unchanged_marks.h"
 #include "jobs/cdc/rounds/column_defaults.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
 namespace {
-
-// A stored row has no list of its unchanged columns, but may hold a placeholder for which no value was found.
-bool IsPlaceholder(const arrow::Array& column, std::int64_t row) {
-  if (column.IsNull(row)) return false;
-  if (arrow::is_binary_like(column.type_id())) {
-    return static_cast<const arrow::BinaryArray&>(column).GetView(row) == changes::kUnchangedValue;
-  }
-  if (column.type_id() != arrow::Type::LIST) return false;
-  const auto& list = static_cast<const arrow::ListArray&>(column);
-  return list.value_length(row) == 1 && IsPlaceholder(*list.values(), list.value_offset(row));
-}
 
 // A RowPool gathers the row versions that `histories` name into one batch.
 class RowPool {
@@ -94,22 +84,13 @@ class RowPool {
   std::uint32_t count_ = 0;
 };
 
-// Returns the column names in a value of Changes::unchanged, each with the character before it.
-std::vector<std::string_view> MarksOf(std::string_view list) {
-  std::vector<std::string_view> marks;
-  while (!list.empty()) {
-    marks.push_back(list.substr(0, list.find_first_of(",?", 1)));
-    list.remove_prefix(marks.back().size());
-  }
-  return marks;
-}
-
 // A ValueChooser picks, for one column, the row of each RowVersions that the value comes from.
 class ValueChooser {
  public:
   ValueChooser(RowPool& pool, const arrow::StringArray& lists, changes::Caveats& caveats)
       : pool_(pool), caveats_(caveats) {
-    for (const std::optional<std::string_view> list : lists) marks_.push_back(MarksOf(list.value_or("")));
+    for (const std::optional<std::string_view> list : lists)
+      marks_.push_back(changes::MarksInUnchanged(list.value_or("")));
   }
 
   [[nodiscard]] const std::vector<std::string_view>& marks(const RowRef& row) const {
@@ -122,9 +103,10 @@ class ValueChooser {
     constexpr std::int64_t kLargeArray = 32;
     const std::string unchanged = "," + changes::NameInUnchanged(name);
     const std::string doubtful = "?" + changes::NameInUnchanged(name);
+    // A stored row has no list of its unchanged columns, but may hold a placeholder for which no value was found.
     const auto has_no_value = [&](const RowRef& row) {
       return std::ranges::contains(marks(row), unchanged) || std::ranges::contains(marks(row), doubtful) ||
-             IsPlaceholder(column, pool_.IndexOf(row));
+             changes::IsPlaceholder(column, pool_.IndexOf(row));
     };
     std::vector<std::uint32_t> chosen;
     for (const RowVersions& versions : histories) {
