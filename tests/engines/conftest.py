@@ -8,9 +8,16 @@ from support.s3 import Bucket
 from support.s3_front import front_of
 from support.spark_tables.reads import captures
 from support.spark_tables.shared import SparkTables, stop_spark
+from support.topics import Topics
 
 # The servers that are slow to start, by the fixture that starts each.
-SLOW_SERVERS = {"trino": "trino", "hive2": "hive", "metastore": "hive", "spark_tables": "spark-tables"}
+SLOW_SERVERS = {
+    "trino": "trino",
+    "hive2": "hive",
+    "metastore": "hive",
+    "spark_tables": "spark-tables",
+    "kafka": "kafka",
+}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -134,3 +141,15 @@ def shop(postgres15):
     """An empty database on PostgreSQL 15."""
     with Shop(postgres15) as database:
         yield database
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    """The one Kafka broker, which also offers SASL over TLS. Tests write through `topics`."""
+    with peers.kafka(secure=True) as broker:
+        yield broker
+
+
+@pytest.fixture
+def topics(kafka):
+    return Topics(kafka)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from .process import HOST, ROOT, free_ports, log_file, scratch, server
+from .process import HOST, ROOT, free_ports, log_file, scratch, server, write_certificate
 
 USER = "nobody" if os.geteuid() == 0 else None  # PostgreSQL will not run as root.
 DEFAULTS = {"wal_level": "logical", "max_replication_slots": "20", "max_wal_senders": "20"}
@@ -50,7 +50,7 @@ def postgres_server(version: int = 15, tls: bool = False, **settings: object) ->
     programs = _programs(version)
     with scratch() as home:
         (home / "password").write_text("dummy-password")
-        ca_file = _write_certificate(home) if tls else None
+        ca_file = write_certificate(home) if tls else None
         if tls:
             settings = {"ssl": "on", "ssl_cert_file": ca_file, "ssl_key_file": home / "server.key"} | settings
         if USER:
@@ -82,12 +82,3 @@ def _programs(version: int) -> Path:
     if not found:
         raise FileNotFoundError(f"PostgreSQL {version} is missing: run tests/peers/install")
     return found[-1].parent
-
-
-def _write_certificate(home: Path) -> Path:
-    """The certificate signs itself, so it is its own authority."""
-    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
-    command += ["-subj", "/CN=a test database", "-addext", f"subjectAltName=IP:{HOST}", "-days", "2"]
-    subprocess.run([*command, "-keyout", "server.key", "-out", "server.crt"], cwd=home, capture_output=True, check=True)
-    (home / "server.key").chmod(0o600)
-    return home / "server.crt"
