@@ -21,6 +21,8 @@ using PostgresOptions = std::map<std::string, std::string>;
 Result<PostgresOptions> ParsePostgresUri(std::string_view uri);
 // Returns postgresql://host:port/database, for messages.
 std::string DescribePostgres(const PostgresOptions& options);
+// Returns whether PostgresSession::Open failed because the server is full, starting or stopping.
+bool IsPostgresBusy(const Error& error);
 
 using PostgresRow = std::vector<std::optional<std::string>>;
 
@@ -37,9 +39,9 @@ struct CopyMessage {
 };
 
 // A PostgresSession is one connection, for one thread at a time. Errors name the server. A lost connection, a timeout
-// and a server that is full, starting or stopping are kTransient; a refused login or right is kDenied; any other
-// refusal is kFailed. Each wait obeys a cancellation. A statement that is given up is cancelled at the server, and ends
-// the session.
+// and a server that is out of reach, full, starting or stopping are kTransient; a refused login or right is kDenied;
+// any other refusal is kFailed. Each wait obeys a cancellation, but for that of Open, which ends at `connect_timeout`.
+// A statement that is given up is cancelled at the server, and ends the session.
 class PostgresSession {
  public:
   // `env` must outlive the session.
@@ -47,6 +49,7 @@ class PostgresSession {
   ~PostgresSession();
 
   // Runs a statement. Without parameters it uses the simple protocol, which is all that a replication connection has.
+  // It may then be several statements, and the reply is the last one's.
   Result<PostgresReply> Run(const std::string& statement, const PostgresRow& parameters = {},
                             Duration timeout = std::chrono::seconds(60));
   // Runs COPY TO STDOUT or START_REPLICATION, up to its first data.
@@ -55,6 +58,10 @@ class PostgresSession {
   Result<CopyMessage> ReadCopy(Duration wait);
   // Sends a message of replication, and returns once it has left.
   Status WriteCopy(std::string_view data);
+  // Ends replication, and drops the messages that still come. Once it has succeeded, the server has read all that was
+  // written and has let go of the slot. Fails with kTransient, and ends the session, if that takes over `timeout`.
+  // Only a new session can replicate again.
+  Status EndCopy(Duration timeout = std::chrono::seconds(10));
 
   [[nodiscard]] bool is_open() const;
   // Returns the SQLSTATE of the last call's refusal, or an empty string.
