@@ -71,7 +71,7 @@ class Canceller {
 // of them, since a key with a third is no update.
 class Pairer {
  public:
-  Pairer(std::vector<Counts>& counts, ChangeLines* lines) : counts_(counts), lines_(lines) {}
+  Pairer(std::vector<Counts>& counts, ChangeBatcher* batcher) : counts_(counts), batcher_(batcher) {}
 
   Status Add(const RunEntry& entry) {
     if (entry.key_size == 0) return AddUnpaired(entry.row(), entry.partition, entry.count);
@@ -92,7 +92,7 @@ class Pairer {
     if (held_.size() == 2) {
       if (held_[0].count > 0) std::swap(held_[0], held_[1]);
       ++counts_[held_[1].partition].updated;
-      if (lines_ != nullptr) LH_TRY(lines_->Add(Change::kUpdate, held_[0].row, held_[1].row));
+      if (batcher_ != nullptr) LH_TRY(batcher_->Add(Change::kUpdate, held_[0].row, held_[1].row));
       held_.clear();
     } else if (rows_before_ > 0 && rows_after_ > 0) {
       ++ambiguous_keys_;
@@ -118,14 +118,14 @@ class Pairer {
 
   Status AddUnpaired(std::string_view row, std::uint32_t partition, std::int64_t count) {
     (count < 0 ? counts_[partition].deleted : counts_[partition].inserted) += std::abs(count);
-    for (std::int64_t i = 0; lines_ != nullptr && i < std::abs(count); ++i) {
-      LH_TRY(count < 0 ? lines_->Add(Change::kDelete, row, "") : lines_->Add(Change::kInsert, "", row));
+    for (std::int64_t i = 0; batcher_ != nullptr && i < std::abs(count); ++i) {
+      LH_TRY(count < 0 ? batcher_->Add(Change::kDelete, row, "") : batcher_->Add(Change::kInsert, "", row));
     }
     return {};
   }
 
   std::vector<Counts>& counts_;
-  ChangeLines* lines_;
+  ChangeBatcher* batcher_;
   std::string key_;
   std::int64_t rows_before_ = 0;
   std::int64_t rows_after_ = 0;
@@ -146,11 +146,11 @@ class Comparer {
     counts_.resize(partitions_.size());
   }
 
-  Result<RowChanges> Compare(const LineSink& lines) {
+  Result<RowChanges> Compare(const ChangeSink& sink) {
     RowChanges changes;
     const auto has = [&](Side side) { return std::ranges::contains(comparison_.parts, side, &Part::side); };
-    if (lines || (has(Side::kFrom) && has(Side::kTo))) {
-      changes.ambiguous_keys = LH_TRY(Pair(LH_TRY(Cancel(LH_TRY(Sort()))), lines));
+    if (sink || (has(Side::kFrom) && has(Side::kTo))) {
+      changes.ambiguous_keys = LH_TRY(Pair(LH_TRY(Cancel(LH_TRY(Sort()))), sink));
     } else {
       LH_TRY(CountOneSide());
     }
@@ -255,14 +255,14 @@ class Comparer {
   }
 
   // Returns the number of ambiguous keys.
-  Result<std::int64_t> Pair(std::vector<SortedRun> rest, const LineSink& sink) {
+  Result<std::int64_t> Pair(std::vector<SortedRun> rest, const ChangeSink& sink) {
     env_.events.BeginStep("listing the changes", 0, Unit::kItems);
-    ChangeLines lines(codec_, sink);
-    Pairer pairer(counts_, sink ? &lines : nullptr);
+    ChangeBatcher batcher(codec_, sink);
+    Pairer pairer(counts_, sink ? &batcher : nullptr);
     LH_TRY(MergeRuns(env_, *scratch_, std::move(rest), SortingBytes(env_),
                      [&](const RunEntry& entry) { return pairer.Add(entry); }));
     LH_TRY(pairer.EndKey());
-    LH_TRY(lines.Flush());
+    LH_TRY(batcher.Flush());
     return pairer.ambiguous_keys();
   }
 
@@ -283,9 +283,13 @@ Counts& Counts::operator+=(const Counts& other) {
   return *this;
 }
 
-Result<RowChanges> CompareRows(const Env& env, const Comparison& comparison, const LineSink& lines) {
+Result<RowChanges> FindChanges(const Env& env, const Comparison& comparison, const ChangeSink& sink) {
   RowCodec codec = LH_TRY(RowCodec::For(comparison.schema));
-  RowChanges changes = LH_TRY(Comparer(env, comparison, std::move(codec)).Compare(lines));
+  return Comparer(env, comparison, std::move(codec)).Compare(sink);
+}
+
+Result<RowChanges> CompareRows(const Env& env, const Comparison& comparison, const LineSink& lines) {
+  RowChanges changes = LH_TRY(FindChanges(env, comparison, AsLines(lines)));
   if (changes.ambiguous_keys > 0) {
     env.events.Warn(fmt::format(
         "the key is not unique: several rows differ for {} of its values, and count as deletes and inserts. To pair "

@@ -51,8 +51,10 @@ struct RowChanges {
 };
 
 // Equal rows of the two sides cancel, whatever their partitions. A key that then has exactly one row on each side is an
-// update, and every other row is a delete or an insert. If `lines` is set, it is given each change, in the order of the
-// key and then of the row.
+// update, and every other row is a delete or an insert. If `sink` is set, it is given each change, in the order of the
+// key and then of the row, once every part has been read.
+Result<RowChanges> FindChanges(const Env& env, const Comparison& comparison, const ChangeSink& sink);
+// Works like FindChanges, but gives the changes as lines, and warns of ambiguous keys.
 Result<RowChanges> CompareRows(const Env& env, const Comparison& comparison, const LineSink& lines);
 
 }  // namespace lakehand::diff
