@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "capture/database.h"
 #include "jobs/cdc/pipeline.h"
@@ -21,8 +22,11 @@ struct SourceAccess {
   Duration settle = std::chrono::seconds(30);
 };
 
-// Compares the database's rows with those that bronze and its waiting files give, and writes to neither table. It sets
+// Compares the database's rows with those that bronze and its waiting files give, and changes neither table. It sets
 // `result.source`, and adds a finding if keys differ.
 Status VerifyAgainstSource(const Context& context, const SourceAccess& source, VerifyResult& result);
+
+// Returns "missing", "extra" or "changed".
+std::string_view NameOf(DifferingKey::Kind kind);
 
 }  // namespace lakehand::cdc
