@@ -48,6 +48,9 @@ Datum DatumOf(const report::Metric& metric) {
       {"DeleteFiles", "Count"},
       {"Snapshots", "Count"},
       {"BytesToFree", "Bytes"},
+      {"RowsCaptured", "Count"},
+      {"HeldLog", "Bytes"},
+      {"WaitingMessages", "Count"},
   });
   const auto [name, unit] = kNames.at(std::to_underlying(metric.name));
   return {name, unit, "Table", DimensionValue(metric.table), std::to_string(metric.value)};

@@ -53,6 +53,9 @@ struct Metric {
     kDeleteFiles,
     kSnapshots,
     kBytesToFree,
+    kRowsCaptured,
+    kHeldLogBytes,
+    kWaitingMessages,
   };
   Name name;
   std::string table;

@@ -28,6 +28,33 @@ void AddMetrics(const cdc::PipelineResult& result, Time now, std::vector<Metric>
   if (silver_bytes) metrics.push_back({kBytesStored, silver, *silver_bytes});
 }
 
+void AddCaptureMetrics(const std::string& pipeline, const capture::CaptureResult& captured,
+                       std::vector<Metric>& metrics) {
+  using enum Metric::Name;
+  const std::string source = pipeline + "/source";
+  metrics.push_back({kRowsCaptured, source, captured.recorded.rows});
+  if (!captured.backlog) return;
+  if (const auto bytes = captured.backlog->held_bytes) metrics.push_back({kHeldLogBytes, source, *bytes});
+  if (const auto messages = captured.backlog->messages) metrics.push_back({kWaitingMessages, source, *messages});
+}
+
+// The result of a source comes just before those of its tables, and is not counted as one of them.
+std::string PipelinesSummary(std::span<const cdc::PipelineResult> results) {
+  const bool has_tables = std::ranges::any_of(results, [](const auto& result) { return result.name.contains('/'); });
+  std::int64_t count = 0;
+  std::int64_t failed = 0;
+  std::int64_t failed_sources = 0;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const cdc::PipelineResult& result = results[i];
+    const bool leads_tables = i + 1 < results.size() && results[i + 1].name.starts_with(result.name + "/");
+    const bool is_source = has_tables && (result.capture.has_value() || leads_tables);
+    count += is_source ? 0 : 1;
+    (is_source ? failed_sources : failed) += result.error ? 1 : 0;
+  }
+  return fmt::format("{}, {} failed{}\n", Counted(count, has_tables ? "table" : "pipeline"), failed,
+                     failed_sources > 0 ? fmt::format("; {} failed", Counted(failed_sources, "source")) : "");
+}
+
 }  // namespace
 
 Report DescribePipelines(std::span<const cdc::PipelineResult> results, const PipelineView& view) {
@@ -47,15 +74,14 @@ Report DescribePipelines(std::span<const cdc::PipelineResult> results, const Pip
     pipelines.push_back(std::move(json));
     outcomes.push_back(outcome);
     AddMetrics(result, view.style.now, report.metrics);
+    if (result.capture) AddCaptureMetrics(result.name, *result.capture, report.metrics);
     report.text += PipelineText(result, view);
   }
   report.outcome = CombineOutcomes(outcomes);
   report.json["dry_run"] = view.dry_run;
   report.json["pipelines"] = std::move(pipelines);
   if (results.size() == 1 && !report.errors.empty()) report.json["error"] = ErrorJson(report.errors.front());
-  if (results.size() != 1) {
-    report.text += fmt::format("{}, {} failed\n", Counted(std::ssize(results), "pipeline"), report.errors.size());
-  }
+  if (results.size() != 1) report.text += PipelinesSummary(results);
   return report;
 }
 

@@ -1,5 +1,7 @@
+#include "jobs/cdc/verify_source.h"
 #include "jobs/cdc/warnings.h"
 #include "report/jobs/cdc.h"
+#include "report/tally.h"
 
 namespace lakehand::report {
 namespace {
@@ -119,6 +121,42 @@ void Add(Json& json, const cdc::StatusResult& status, cdc::TableFormat format) {
   json["files"] = ArrayOf(status.ledger, FileJson);
 }
 
+Json CaptureJson(const capture::CaptureResult& captured) {
+  const capture::Backlog backlog = captured.backlog.value_or(capture::Backlog());
+  Json json;
+  json["rows"] = captured.recorded.rows;
+  json["files"] = captured.recorded.files;
+  json["size_bytes"] = captured.recorded.size_bytes;
+  json["loaded"] = captured.loaded;
+  json["checkpoint"] = captured.checkpoint;
+  json["position"] = OrNull(captured.position);
+  json["expired_files"] = captured.expired_files;
+  json["slot"] = OrNull(backlog.slot);
+  json["slot_active"] = backlog.slot.empty() ? Json() : Json(backlog.is_active);
+  json["held_bytes"] = JsonOrNull(backlog.held_bytes);
+  json["waiting_messages"] = JsonOrNull(backlog.messages);
+  return json;
+}
+
+Json DifferingKeyJson(const cdc::DifferingKey& differing) {
+  Json json;
+  json["key"] = ParseJson(differing.key).value_or(Json(differing.key));
+  json["kind"] = cdc::NameOf(differing.kind);
+  json["columns"] = differing.columns;
+  return json;
+}
+
+Json SourceComparisonJson(const cdc::SourceComparison& source) {
+  Json json;
+  json["position"] = OrNull(source.position);
+  json["rows"] = source.rows;
+  json["differing"] = source.differing;
+  json["unsettled"] = source.unsettled;
+  json["columns_left_out"] = source.columns_left_out;
+  json["keys"] = ArrayOf(source.keys, DifferingKeyJson);
+  return json;
+}
+
 Json VerifyJson(const cdc::VerifyResult& verify) {
   Json json;
   json["files"] = verify.files;
@@ -126,6 +164,7 @@ Json VerifyJson(const cdc::VerifyResult& verify) {
   json["findings"] = ArrayOf(verify.findings, [](const cdc::VerifyFinding& finding) {
     return Json{{"table", finding.table}, {"kind", finding.kind}, {"message", finding.message}};
   });
+  if (verify.source) json["source"] = SourceComparisonJson(*verify.source);
   return json;
 }
 
@@ -157,6 +196,8 @@ Json ConvertJson(const cdc::ConvertResult& convert, cdc::TableFormat format) {
 
 Json PipelineJson(const cdc::PipelineResult& result) {
   Json json = Json::object();
+  if (result.capture) json["capture"] = CaptureJson(*result.capture);
+  if (result.released) json["released"] = *result.released;
   if (result.ingest) json["ingest"] = IngestJson(*result.ingest, result.format);
   if (result.days)
     json["snapshots"] = ArrayOf(*result.days, [&](const cdc::DayResult& day) { return DayJson(day, result.format); });

@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include "catalog/name.h"
+#include "jobs/cdc/verify_source.h"
 #include "report/jobs/cdc.h"
 
 namespace lakehand::report {
@@ -25,6 +27,28 @@ class PipelinePrinter {
         dry_run_(view.dry_run),
         lists_files_(view.lists_files),
         style_(view.style) {}
+
+  void Add(const capture::CaptureResult& captured) {
+    if (!captured.loaded.empty()) Line("loaded " + Printable(catalog::ListSome(captured.loaded)));
+    if (captured.expired_files > 0)
+      Line(fmt::format("{} {}", Verb("expired", "expire"), Counted(captured.expired_files, "captured file")));
+    std::string line = "nothing is captured yet";
+    if (const capture::Recorded& recorded = captured.recorded; recorded.files > 0) {
+      line = fmt::format("captured {} in {}, up to checkpoint {}", Counted(recorded.rows, "row"),
+                         Files(recorded.files, recorded.size_bytes), captured.checkpoint);
+    } else if (captured.checkpoint > 0) {
+      line = fmt::format("at checkpoint {}", captured.checkpoint);
+    }
+    const capture::Backlog backlog = captured.backlog.value_or(capture::Backlog());
+    if (backlog.held_bytes)
+      line += fmt::format("; the slot {} holds {} of log", Printable(backlog.slot), HumanSize(*backlog.held_bytes));
+    if (backlog.messages) line += fmt::format("; {} waiting", Counted(*backlog.messages, "message"));
+    Line(line);
+  }
+
+  void AddReleased(const std::vector<std::string>& released) {
+    Line(released.empty() ? "nothing to release" : Verb("dropped", "drop") + " " + Joined(released));
+  }
 
   void Add(const cdc::IngestResult& ingest) {
     std::int64_t applied = 0;
@@ -114,7 +138,19 @@ class PipelinePrinter {
     if (status.blocked && lists_files_ && !status.blocked->hint.empty()) Line(Printable(status.blocked->hint));
   }
 
+  void Add(const cdc::SourceComparison& source) {
+    constexpr std::size_t kKeysShown = 10;
+    for (const cdc::DifferingKey& key : std::span(source.keys).first(std::min(kKeysShown, source.keys.size()))) {
+      Line(fmt::format("{} {}{}", Paint(style_, Tone::kBad, cdc::NameOf(key.kind)), Printable(key.key),
+                       key.columns.empty() ? "" : " in " + Joined(key.columns)));
+    }
+    Line(fmt::format("compared with {} of the database: {} differing{}", Counted(source.rows, "row"),
+                     Counted(source.differing, "key"),
+                     source.unsettled > 0 ? fmt::format(", {} unsettled", HumanCount(source.unsettled)) : ""));
+  }
+
   void Add(const cdc::VerifyResult& verify) {
+    if (verify.source) Add(*verify.source);
     for (const cdc::VerifyFinding& finding : verify.findings)
       Line(Paint(style_, Tone::kBad, finding.kind) + ": " + Printable(finding.message));
     Line(fmt::format("checked {} with {}: {}", Counted(verify.files, "file"), Counted(verify.rows, "row"),
@@ -225,6 +261,8 @@ class PipelinePrinter {
 
 std::string PipelineText(const cdc::PipelineResult& result, const PipelineView& view) {
   PipelinePrinter printer(result.name, view);
+  if (result.capture) printer.Add(*result.capture);
+  if (result.released) printer.AddReleased(*result.released);
   if (result.ingest) printer.Add(*result.ingest);
   for (const cdc::DayResult& day : result.days.value_or(std::vector<cdc::DayResult>())) printer.Add(day);
   if (result.retain) printer.Add(*result.retain);
