@@ -24,6 +24,7 @@ std::vector<Command> AllCommands() {
   commands.push_back(VerifyCommand());
   commands.push_back(HealthCommand());
   commands.push_back(MaintainCommand());
+  commands.push_back(CdcInitCommand());
   for (Command& command : CdcCommands()) commands.push_back(std::move(command));
   commands.push_back(DoctorCommand());
   commands.push_back(CompletionsCommand());

@@ -19,6 +19,7 @@ Command InventoryCommand();
 Command SyncCommand();
 Command MigrateCommand();
 Command CatCommand();
+Command CdcInitCommand();
 std::vector<Command> CdcCommands();
 Command CopyCommand();
 Command DemoCommand();
