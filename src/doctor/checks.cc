@@ -136,6 +136,14 @@ Result<Check> CheckPipelineTable(catalog::Catalog& catalog, const PipelineTable&
                "Change the table's properties with an engine, or take them out of the setting."};
 }
 
+// Where the subject stands for many tables, the check only shows that their entries can be looked up.
+Check ForEveryTable(Check check) {
+  if (check.health == Health::kOk && check.subject.contains(kAnyName))
+    check.detail = "can look up the pipeline's tables";
+  check.subject = WithWildcards(std::move(check.subject));
+  return check;
+}
+
 // Returns a recent file under `folder`, with its full path, or nullopt if it finds none. Old files are often archived,
 // and then the result is archived only if all that it sees are. It descends only into the last folder at each level,
 // since listing them all could take long, and folders named by date end with the newest.
@@ -201,6 +209,18 @@ Check CheckOf(std::string kind, std::string subject, const Result<std::string>& 
   return {std::move(kind), std::move(subject), Health::kFailed, result.error().message, result.error().hint};
 }
 
+std::vector<Check> CheckSource(const std::string& pipeline, capture::Stream& stream, ObjectStore& store,
+                               const std::string& location) {
+  const Result<capture::Checkpoint> checkpoint = capture::ReadCheckpoint(store, location);
+  if (!checkpoint) return {CheckOf("source", pipeline + ": checkpoint", checkpoint.error())};
+  std::vector<Check> checks;
+  for (const capture::Diagnosis& diagnosis : stream.Diagnose(*checkpoint)) {
+    checks.push_back(CheckOf("source", fmt::format("{}: {}", pipeline, diagnosis.subject), diagnosis.outcome));
+    if (diagnosis.is_warning && !diagnosis.outcome) checks.back().health = Health::kWarning;
+  }
+  return checks;
+}
+
 Result<std::vector<Check>> RunChecks(const Env& env, const Setup& setup) {
   std::vector<std::function<Check()>> tries;
   for (const IdentityUse& use : IdentitiesOf(env, setup)) {
@@ -213,12 +233,13 @@ Result<std::vector<Check>> RunChecks(const Env& env, const Setup& setup) {
     if (use.holds_iceberg && catalog.optimizers() != nullptr)
       tries.emplace_back([&] { return CheckOptimizers(catalog); });
     for (const catalog::TableName& name : use.hudi_tables) {
-      tries.emplace_back([&] { return CheckOf("catalog", catalog.Describe(name), CheckHudiEntry(catalog, name)); });
+      tries.emplace_back(
+          [&] { return ForEveryTable(CheckOf("catalog", catalog.Describe(name), CheckHudiEntry(catalog, name))); });
     }
     for (const PipelineTable& table : use.iceberg_tables) {
       tries.emplace_back([&] {
         const Result<Check> check = CheckPipelineTable(catalog, table);
-        return check ? *check : CheckOf("catalog", catalog.Describe(table.name), check.error());
+        return ForEveryTable(check ? *check : CheckOf("catalog", catalog.Describe(table.name), check.error()));
       });
     }
   }

@@ -14,11 +14,11 @@ using Actions = std::vector<std::string>;
 
 constexpr std::size_t kMostPolicyCharacters = 6144;  // White space does not count.
 
-// Escapes `*`, `?` and `$`, which in a policy are wildcards and start variables.
+// Escapes `*`, `?` and `$`, which in a policy are wildcards and start variables. Only kAnyName becomes a wildcard.
 std::string Literal(std::string_view text) {
   std::string literal;
   for (const char c : text) literal += c == '*' || c == '?' || c == '$' ? fmt::format("${{{}}}", c) : std::string(1, c);
-  return literal;
+  return WithWildcards(std::move(literal));
 }
 
 std::string_view PartitionOf(std::string_view region) {
@@ -31,6 +31,7 @@ std::string BucketAndKey(std::string_view location) {
 }
 
 const char* WriteSidOf(Access access) {
+  if (access == Access::kCapture) return "WriteCapturedFiles";
   if (access == Access::kWrite) return "WriteHudiFiles";
   return access == Access::kWriteIceberg ? "WritePipelineFiles" : "WriteIcebergFiles";
 }
@@ -72,7 +73,7 @@ class PolicyMaker {
     if (!use.files_role_arn.empty()) Allow({}, "AssumeRoles", {"sts:AssumeRole"}, use.files_role_arn);
     if (use.signs) signing_catalogs_.push_back(use.catalog->name());
     for (const PipelineTable& table : use.iceberg_tables) {
-      if (!table.has_location) unplaced_tables_.push_back(use.catalog->Describe(table.name));
+      if (!table.has_location) unplaced_tables_.push_back(WithWildcards(use.catalog->Describe(table.name)));
     }
     if (!use.glue) return;
     const net::AwsSettings& aws = use.glue->aws;

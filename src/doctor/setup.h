@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "catalog/selection.h"
@@ -16,6 +17,7 @@ enum class Access : std::uint8_t {
   kRead,
   kWrite,         // A pipeline writes a Hudi table there.
   kWriteIceberg,  // A pipeline writes an Iceberg table there.
+  kCapture,       // A pipeline writes captured files there.
   kPerhapsWrite,  // The configuration does not say whether commands write there.
 };
 
@@ -52,6 +54,11 @@ struct CatalogUse {
   bool signs = false;
   std::string files_role_arn;  // This role is assumed to reach the files of the catalog's tables.
 };
+
+// Among the entries that pipelines write, this stands for each of a pipeline's many tables, or for a part of its name.
+inline constexpr std::string_view kAnyName = "any_table_of_the_pipeline";
+// Returns `text` with * in place of kAnyName.
+std::string WithWildcards(std::string text);
 
 struct Setup {
   std::string config_file;

@@ -48,10 +48,16 @@ Result<report::Report> RunDoctor(app::Session& session, const Arguments& argumen
   if (arguments.Has("--policy") && arguments.Has("--test-alerts")) {
     return Fail(ErrorKind::kUsage, "--policy makes no request, so it cannot go with --test-alerts");
   }
-  const WholeConfig config = LH_TRY(ReadWholeConfig(session));
+  app::Catalogs catalogs(session);
+  const WholeConfig config = LH_TRY(ReadWholeConfig(catalogs));
   if (arguments.Has("--policy")) return ShowPolicy(session, config);
   std::vector<Check> checks = CheckConfig(session, config);
   std::ranges::move(LH_TRY(doctor::RunChecks(session.env(), config.setup)), std::back_inserter(checks));
+  for (const auto& group : config.captured) {
+    std::ranges::move(doctor::CheckSource(group->name(), *group->stream(), session.store(), group->source_location()),
+                      std::back_inserter(checks));
+  }
+  LH_TRY(session.env().cancellation.Check());
   if (arguments.Has("--test-alerts"))
     std::ranges::move(SendTests(session.env(), config.monitoring), std::back_inserter(checks));
   report::Report report = report::DescribeChecks(checks, session.style());
@@ -63,9 +69,10 @@ Result<report::Report> RunDoctor(app::Session& session, const Arguments& argumen
 
 Command DoctorCommand() {
   return {.name = "doctor",
-          .summary = "Check the configuration, the AWS identity, and each catalog and location",
+          .summary = "Check the configuration, the AWS identity, and each catalog, location and source",
           .details =
-              "A denial names the permission and its resource. Catalogs are only read. In each place on S3 that may be "
+              "A denial names the permission and its resource. Catalogs, databases and brokers are only read. In each "
+              "place on S3 that may be "
               "written, one small file is written and deleted. The exit code is 4 if a check fails.",
           .examples = {"lakehand doctor", "lakehand doctor --policy > policy.json"},
           .parameters = {{"--policy", Arity::kFlag, "", "Print the least IAM policy for the configuration instead"},

@@ -4,7 +4,6 @@
 #include "app/catalogs/glue_config.h"
 #include "app/freshness_config.h"
 #include "app/maintenance_config.h"
-#include "app/pipelines.h"
 #include "app/stores.h"
 #include "base/text.h"
 #include "storage/path.h"
@@ -14,9 +13,19 @@ namespace {
 
 using doctor::Access;
 
+static_assert(doctor::kAnyName == app::PipelineGroup::kAnyTable);
+
+// Returns the deepest folder that holds `location` for every table of a pipeline, or an empty string if there is none.
+std::string FolderOfEveryTable(const std::string& location) {
+  const std::size_t any = location.find(doctor::kAnyName);
+  if (any == std::string::npos) return location;
+  const std::string_view folder = ParentOf(std::string_view(location).substr(0, any));
+  return folder.ends_with('/') ? "" : std::string(folder);
+}
+
 class Reader {
  public:
-  explicit Reader(app::Session& session) : session_(session), catalogs_(session) {}
+  explicit Reader(app::Catalogs& catalogs) : session_(catalogs.session()), catalogs_(catalogs) {}
 
   Result<WholeConfig> Read() && {
     const config::Setting& config = session_.config();
@@ -62,16 +71,20 @@ class Reader {
   }
 
   Status AddPipeline(const std::string& name) {
-    const cdc::Pipeline pipeline = LH_TRY(app::ReadPipeline(catalogs_, name));
-    LH_TRY(AddPlace(fmt::format("pipelines.{}.source", name), pipeline.source_location, Access::kRead,
-                    session_.OpenStore({})));
-    LH_TRY(AddTier(pipeline, cdc::Tier::kBronze));
-    return cdc::HasSilverTable(pipeline) ? AddTier(pipeline, cdc::Tier::kSilver) : Status();
+    std::unique_ptr<app::PipelineGroup> group = LH_TRY(app::PipelineGroup::Open(catalogs_, name));
+    const cdc::Pipeline& pipeline = group->common();
+    const bool is_captured = group->stream() != nullptr;
+    LH_TRY(AddPlace(fmt::format("pipelines.{}.source", name), group->source_location(),
+                    is_captured ? Access::kCapture : Access::kRead, session_.OpenStore({})));
+    LH_TRY(AddTier(name, pipeline, cdc::Tier::kBronze));
+    if (cdc::HasSilverTable(pipeline)) LH_TRY(AddTier(name, pipeline, cdc::Tier::kSilver));
+    if (is_captured) whole_.captured.push_back(std::move(group));
+    return {};
   }
 
-  Status AddTier(const cdc::Pipeline& pipeline, cdc::Tier tier) {
+  Status AddTier(const std::string& name, const cdc::Pipeline& pipeline, cdc::Tier tier) {
     const std::optional<catalog::TableRef>& table = cdc::EntryNameOf(pipeline, tier);
-    const std::string& location = cdc::LocationOf(pipeline, tier);
+    const std::string location = FolderOfEveryTable(cdc::LocationOf(pipeline, tier));
     const bool is_hudi = pipeline.format == cdc::TableFormat::kHudi;
     // The catalog `local` is used without being configured.
     if (table && !std::ranges::contains(whole_.setup.catalogs, table->catalog, &doctor::CatalogUse::catalog))
@@ -87,7 +100,7 @@ class Reader {
     if (location.empty() || (table && table->catalog->traits().writes_metadata)) return {};
     std::shared_ptr<ObjectStore> store = session_.OpenStore({});
     if (table) store = LH_TRY(table->catalog->StoreOf(table->name));
-    return AddPlace(fmt::format("pipelines.{}.{}", pipeline.name, cdc::NameOf(tier)), location,
+    return AddPlace(fmt::format("pipelines.{}.{}", name, cdc::NameOf(tier)), location,
                     is_hudi ? Access::kWrite : Access::kWriteIceberg, std::move(store));
   }
 
@@ -121,13 +134,13 @@ class Reader {
   }
 
   app::Session& session_;
-  app::Catalogs catalogs_;
+  app::Catalogs& catalogs_;
   std::set<std::string> with_warehouse_;
   WholeConfig whole_;
 };
 
 }  // namespace
 
-Result<WholeConfig> ReadWholeConfig(app::Session& session) { return Reader(session).Read(); }
+Result<WholeConfig> ReadWholeConfig(app::Catalogs& catalogs) { return Reader(catalogs).Read(); }
 
 }  // namespace lakehand::cli

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include "app/session.h"
+#include "app/pipeline_group.h"
 #include "cli/monitor.h"
 #include "doctor/setup.h"
 
@@ -11,12 +12,13 @@ namespace lakehand::cli {
 struct WholeConfig {
   doctor::Setup setup;
   Monitoring monitoring;
-  // A part of the configuration that has a mistake is left out of `setup` and `monitoring`.
+  std::vector<std::unique_ptr<app::PipelineGroup>> captured;  // These pipelines have a stream.
+  // A part of the configuration that has a mistake is left out of the other members.
   std::vector<Error> mistakes;
 };
 
 // Reads every part of the configuration for `doctor`, whereas other commands read only what they need. It makes no
-// request.
-Result<WholeConfig> ReadWholeConfig(app::Session& session);
+// request. `catalogs` must outlive the result.
+Result<WholeConfig> ReadWholeConfig(app::Catalogs& catalogs);
 
 }  // namespace lakehand::cli

@@ -1,5 +1,6 @@
 #include "report/jobs/doctor.h"
 
+#include "base/text.h"
 #include "report/tally.h"
 
 namespace lakehand::report {
@@ -23,7 +24,8 @@ Report DescribeChecks(std::span<const doctor::Check> checks, const Style& style)
         check.detail.starts_with(check.subject) ? check.detail : fmt::format("{}: {}", check.subject, check.detail);
     report.text +=
         fmt::format("{} {:<13}  {}\n", Paint(style, tone, fmt::format("{:<8}", word)), check.kind, Printable(line));
-    if (!check.hint.empty()) report.text += fmt::format("{:24}{}\n", "", Paint(style, Tone::kStrong, check.hint));
+    for (const std::string_view hint : Split(check.hint, '\n'))
+      report.text += fmt::format("{:24}{}\n", "", Paint(style, Tone::kStrong, hint));
   }
   report.text += fmt::format("{}: {}.\n", Counted(std::ssize(checks), "check"), tally.Text());
   return report;
