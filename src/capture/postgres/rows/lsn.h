@@ -20,6 +20,8 @@ std::optional<Lsn> ParseLsn(std::string_view text);
 // Returns a position: 16 hexadecimal digits of `lsn`, a point, and 10 of `place`. A change has the start of its commit
 // record, and its place in the transaction from 1. A load's rows have their snapshot's LSN, and the place 0.
 std::string PositionAt(Lsn lsn, std::uint64_t place = 0);
+// Replaces the place in a position that PositionAt has made.
+void SetPlace(std::string& position, std::uint64_t place);
 std::optional<Lsn> LsnOfPosition(std::string_view position);
 
 }  // namespace lakehand::postgres

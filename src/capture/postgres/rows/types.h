@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "changes/source.h"
 
@@ -33,5 +36,26 @@ struct Column {
 TypePtr CapturedTypeOf(const Column& column, const changes::Source& source);
 // Returns whether the type has no counterpart, and is kept as PostgreSQL's text. Text, enums and JSON are not opaque.
 bool IsOpaque(const ValueType& type);
+
+// A CapturedColumn says what becomes of a column that is not excluded.
+struct CapturedColumn {
+  std::size_t place = 0;  // This is the column's index among all that the log carries.
+  std::string name;       // This is the stored name, after any rename.
+  TypePtr type;
+  char delimiter = ',';
+  bool is_time_as_text = false;  // The values are times of day, which are captured as text with six digits of fraction.
+  // An unchanged value is changes::kUnchangedValue, and not null. A declared type may be unable to read that text.
+  bool takes_placeholder = false;
+  bool is_opaque = false;  // The type is opaque, or the column is text only because it is declared so.
+};
+
+struct RowLayout {
+  std::vector<CapturedColumn> columns;
+  std::vector<std::size_t> key;  // These are the places of the pipeline's key.
+  SchemaPtr schema;
+};
+
+// Fails with kUnsupported if two columns have one stored name, and with kUsage if a column of the key is missing.
+Result<RowLayout> LayOutRows(std::span<const Column> columns, const changes::Source& source);
 
 }  // namespace lakehand::postgres
