@@ -10,7 +10,7 @@
 namespace lakehand::changes {
 
 // A caveat is a sign in a feed that the table may differ from the database's, and CaveatKind says which sign it is. The
-// run counts each kind, and warns of it.
+// run counts each kind, and warns of it. Captured files store the kinds' numbers, so a new one goes last.
 enum class CaveatKind : std::uint8_t {
   kInfinity,         // An infinite date or time was stored as the first or last one of the years 1 to 9999.
   kZeroDate,         // MySQL's 0000-00-00 was stored as null.

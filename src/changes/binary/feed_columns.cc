@@ -90,7 +90,7 @@ std::string Subject(const arrow::RecordBatch& batch, int column) {
 
 }  // namespace
 
-Result<FeedColumns> FeedColumns::Of(const SchemaPtr& file_schema, const FeedType& type, const ChangeFile& file) {
+Result<FeedColumns> FeedColumns::Of(const SchemaPtr& file_schema, const FeedType& type, const Origin& file) {
   const Source& source = file.source;
   const TypePtr declared_columns = LH_TRY(DeclaredRowType(source));
   const std::vector<std::string> names = file_schema->field_names();

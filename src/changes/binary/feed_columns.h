@@ -13,9 +13,15 @@ namespace lakehand::changes {
 // a cast will not do, as for most declared types, UUIDs, and infinite or Julian times.
 class FeedColumns {
  public:
-  // Returns the reader for a file with `file_schema`. `type` describes the file's rows. `file` must outlive the result.
-  // Errors do not name the file.
-  static Result<FeedColumns> Of(const SchemaPtr& file_schema, const FeedType& type, const ChangeFile& file);
+  // An Origin has these members of a ChangeFile. The source must outlive the FeedColumns.
+  struct Origin {
+    const Source& source;
+    std::string path;
+    TypePtr known;
+  };
+
+  // Returns the reader for a file with `file_schema`. `type` describes the file's rows. Errors do not name the file.
+  static Result<FeedColumns> Of(const SchemaPtr& file_schema, const FeedType& type, const Origin& file);
 
   // Returns the columns of the file that ToChanges needs.
   [[nodiscard]] const SchemaPtr& wanted() const { return wanted_; }

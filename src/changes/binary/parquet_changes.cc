@@ -175,7 +175,8 @@ Result<Observations> ReadParquetChanges(const ChangeFile& file, Part part, const
     };
     return ReadRecordChanges(file, {part.index, part.count}, format, sink);
   }
-  const FeedColumns columns = LH_TRY(FeedColumns::Of(reader->schema(), *type, file).In(path));
+  const FeedColumns::Origin origin{file.source, file.path, file.known};
+  const FeedColumns columns = LH_TRY(FeedColumns::Of(reader->schema(), *type, origin).In(path));
   bool has_upserts = false;
   LH_TRY(ScanPart(
       *reader, part, columns.wanted(), &file.source, [&](const BatchPtr& rows, std::int64_t first_row) -> Status {

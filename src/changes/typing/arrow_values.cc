@@ -5,6 +5,7 @@
 
 #include "changes/typing/nested_columns.h"
 #include "changes/typing/scalar_values.h"
+#include "changes/unchanged_marks.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::changes {
@@ -168,11 +169,15 @@ Status AppendValue(const arrow::Array& array, std::int64_t row, std::string_view
 Result<ArrayPtr> ConvertColumn(const arrow::Array& values, const FeedType& feed, const TypePtr& declared,
                                const Source& source, std::string_view name, Caveats* caveats, const TypePtr& known) {
   const TimeReader times = LH_TRY(TimeReader::For(source));
+  // Debezium's messages without a schema are captured as they came, and so with their decimals coded.
+  const bool may_be_coded = source.is_captured && source.format == Format::kDebezium && declared &&
+                            (arrow::is_numeric(declared->id()) || arrow::is_decimal(declared->id())) &&
+                            (feed.type->id() == Type::STRING || feed.type->id() == Type::STRUCT);
   MissingMembers gaps;
   const Typing typing{.source = &source,
                       .times = &times,
                       .declared = declared,
-                      .feed = &feed,
+                      .feed = may_be_coded ? nullptr : &feed,
                       .known = known,
                       .infer = []() -> Result<TypePtr> { return nullptr; },
                       .gaps = &gaps,
@@ -184,7 +189,7 @@ Result<ArrayPtr> ConvertColumn(const arrow::Array& values, const FeedType& feed,
   for (std::int64_t row = 0; row < values.length(); ++row) {
     value.Clear();
     LH_TRY(AppendValue(values, row, {}, value));
-    LH_TRY(column->Add(value.front()));
+    LH_TRY(source.is_captured && IsPlaceholder(values, row) ? column->AddUnchanged() : column->Add(value.front()));
   }
   return column->Finish();
 }
