@@ -13,6 +13,7 @@
 namespace lakehand::config {
 
 using Kind = YamlValue::Kind;
+using Placeholders = std::map<std::string, std::string>;
 
 struct Setting::Node {
   std::string file;
@@ -20,7 +21,7 @@ struct Setting::Node {
   // The line is that of the value, or of the nearest enclosing value that is written.
   int line = 0;
   std::shared_ptr<const YamlValue> value;  // The value is null if nothing is written here.
-  std::optional<std::string> name;         // The name is what `{name}` stands for.
+  Placeholders placeholders;               // These say what `{name}` and the like stand for.
 
   [[nodiscard]] Setting Child(std::string child_path, const YamlValue* child) const {
     Node node = *this;
@@ -46,10 +47,10 @@ std::optional<T> ValueOf(const Result<T>& result) {
   return result ? std::optional(*result) : std::nullopt;
 }
 
-// Expands `${VAR}` and `{name}` in one pass, so that what a variable or the name holds is never expanded in turn. `$${`
+// Expands `${VAR}` and the placeholders in one pass, so that what they stand for is never expanded in turn. `$${`
 // stands for `${`.
-Result<std::string> Expand(const Setting& setting, std::string_view text, const std::optional<std::string>& name) {
-  constexpr std::string_view kName = "{name}";
+Result<std::string> Expand(const Setting& setting, std::string_view text, const Placeholders& placeholders) {
+  const auto is_next = [&](const Placeholders::value_type& placeholder) { return text.starts_with(placeholder.first); };
   std::string expanded;
   while (!text.empty()) {
     std::size_t used = 1;
@@ -63,9 +64,9 @@ Result<std::string> Expand(const Setting& setting, std::string_view text, const 
       const char* value = std::getenv(variable.c_str());
       if (value == nullptr) return setting.Invalid(fmt::format("the environment variable {} is not set", variable));
       expanded += value;
-    } else if (name && text.starts_with(kName)) {
-      expanded += *name;
-      used = kName.size();
+    } else if (const auto next = std::ranges::find_if(placeholders, is_next); next != placeholders.end()) {
+      expanded += next->second;
+      used = next->first.size();
     } else {
       expanded += text.front();
     }
@@ -159,7 +160,7 @@ Result<std::string> Setting::Text(std::optional<std::string> fallback) const {
     return Invalid(fmt::format("expected one value, not a {}", node_->value->kind == Kind::kList ? "list" : "map"))
         .WithHint("Put quotes round a value that starts with { or [.");
   }
-  std::string text = LH_TRY(Expand(*this, node_->value->text, node_->name));
+  std::string text = LH_TRY(Expand(*this, node_->value->text, node_->placeholders));
   RememberIfSecret(node_->path, text);
   return text;
 }
@@ -229,11 +230,26 @@ Result<std::map<std::string, std::string>> Setting::Properties() const {
 
 Setting Setting::Over(const Setting& defaults, std::string_view name) const {
   Node node = node_ ? *node_ : Node();
-  node.name = std::string(name);
+  node.placeholders["{name}"] = name;
   if (defaults.present()) {
     if (node.file.empty()) node.file = defaults.node_->file;
     node.value = std::make_shared<YamlValue>(Overlay(node.value ? *node.value : YamlValue(), *defaults.node_->value));
   }
+  return Setting(std::make_shared<Node>(std::move(node)));
+}
+
+Setting Setting::With(std::string_view placeholder, std::string_view text) const {
+  Node node = node_ ? *node_ : Node();
+  node.placeholders[std::string(placeholder)] = text;
+  return Setting(std::make_shared<Node>(std::move(node)));
+}
+
+Setting Setting::Without(std::string_view key) const {
+  if (!present() || node_->value->Member(key) == nullptr) return *this;
+  YamlValue rest = *node_->value;
+  std::erase_if(rest.children, [&](const YamlValue& member) { return member.key == key; });
+  Node node = *node_;
+  node.value = std::make_shared<YamlValue>(std::move(rest));
   return Setting(std::make_shared<Node>(std::move(node)));
 }
 

@@ -53,6 +53,10 @@ class Setting {
 
   // Returns this map laid over `defaults`, at every depth. In the result's values, `{name}` stands for `name`.
   [[nodiscard]] Setting Over(const Setting& defaults, std::string_view name) const;
+  // Returns this setting, in whose values `placeholder`, such as "{table}", stands for `text`.
+  [[nodiscard]] Setting With(std::string_view placeholder, std::string_view text) const;
+  // Returns this map without its member `key`.
+  [[nodiscard]] Setting Without(std::string_view key) const;
 
  private:
   struct Node;

@@ -80,6 +80,13 @@ users:
   EXPECT_THAT(Must(root["users"].Over(root["defaults"], "users")["key"].Texts()), ElementsAre("id", "region"));
 }
 
+TEST(Setting, WhatAPlaceholderStandsForIsNotExpandedAgain) {
+  const config::Setting root = Must(Parse("shop: {place: '{name}/{schema}/{table}', tables: {a: b}}"));
+  const config::Setting shop = root["shop"].Over(root["defaults"], "shop").Without("tables");
+  EXPECT_THAT(Must(shop.Keys()), ElementsAre("place"));
+  EXPECT_EQ(Must(shop.With("{table}", "{name}${HOME}")["place"].Text()), "shop/{schema}/{name}${HOME}");
+}
+
 TEST(Setting, MergeKeysGiveWayToOwnKeys) {
   const config::Setting root = Must(Parse("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}"));
   EXPECT_THAT(Must(root["b"].Properties()), ElementsAre(Pair("x", "1"), Pair("y", "3")));
