@@ -16,6 +16,7 @@ int TablesAtOnce(const Limits& limits, const ManyTables& tables) {
   constexpr std::int64_t kMostTables = 16;
   constexpr std::int64_t kWaitingTablesPerThread = 8;
   constexpr std::int64_t kLeastTableBytes = 32 << 20;
+  if (tables.in_turn) return 1;
   const auto most = std::min<std::int64_t>({kMostTables, std::ssize(tables.names), limits.requests,
                                             limits.threads * (tables.computes ? 1 : kWaitingTablesPerThread),
                                             limits.memory_bytes / kLeastTableBytes});
@@ -56,6 +57,16 @@ int ShareFor(const Limits& limits, const iceberg::TableMetadata& table) {
   return static_cast<int>(std::min<std::int64_t>(share, limits.requests));
 }
 
+// Returns the share that suits computing on files of this size: that of a thread or more, unless the work is so little
+// that its requests take longer.
+int ShareForComputing(const Limits& limits, std::int64_t size_bytes) {
+  constexpr std::int64_t kLittleBytes = 2 << 20;
+  constexpr std::int64_t kBytesPerThread = 32 << 20;
+  if (size_bytes <= kLittleBytes) return 1;
+  const auto threads = std::min<std::int64_t>(1 + (size_bytes / kBytesPerThread), limits.threads);
+  return static_cast<int>(std::max<std::int64_t>(limits.requests * threads / limits.threads, 1));
+}
+
 // OneTableEvents passes on one table's events, under its name. Its steps are only traced, unless ShowSteps was called.
 class OneTableEvents final : public Events {
  public:
@@ -64,6 +75,11 @@ class OneTableEvents final : public Events {
   void Warn(std::string_view message) override {
     has_warned_ = true;
     run_.Warn(Named(message));
+  }
+
+  void Alert(std::string_view message) override {
+    has_warned_ = true;
+    run_.Alert(Named(message));
   }
 
   void Trace(std::string_view message) override { run_.Trace(Named(message)); }
@@ -86,7 +102,10 @@ class OneTableEvents final : public Events {
   [[nodiscard]] bool has_warned() const { return has_warned_; }
 
  private:
-  [[nodiscard]] std::string Named(std::string_view text) const { return fmt::format("{}: {}", name_, text); }
+  [[nodiscard]] std::string Named(std::string_view text) const {
+    const std::string label = fmt::format("{}: ", name_);
+    return text.starts_with(label) ? std::string(text) : label + std::string(text);
+  }
 
   Events& run_;
   std::string_view name_;
@@ -157,6 +176,17 @@ class SharedTableRun final : public TableRun {
     }
     if (share == whole_.requests) events_.ShowSteps();
     return loaded;
+  }
+
+  Status Widen(std::int64_t size_bytes) override {
+    const int share = ShareForComputing(whole_, size_bytes);
+    if (share > env_.limits.requests) {
+      SetLimits(share);
+      held_.reset();
+      held_ = shares_.Take(share);
+    }
+    if (share == whole_.requests) events_.ShowSteps();
+    return env_.cancellation.Check();
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,8 @@ class TableRun {
   [[nodiscard]] virtual bool has_warned() const = 0;
   // Loads a table, and widens the share to suit its size. It may wait for other tables to end.
   virtual Result<catalog::LoadedTable> Load(const catalog::TableRef& table) = 0;
+  // Widens the share to suit computing on files of this size. It may wait for other tables to end.
+  virtual Status Widen(std::int64_t size_bytes) = 0;
 };
 
 // An Announce shows a line of progress at once, so that a run which is killed has left it in its log. Calls never
@@ -35,6 +38,7 @@ struct ManyTables {
   std::vector<std::string> names;
   bool computes = false;  // With `computes`, the job runs rounds of Workload::kCompute, so each table needs a thread.
   Announce announce;      // `announce` may be unset.
+  bool in_turn = false;   // With `in_turn`, the tables run one at a time, on the caller's thread.
 };
 
 // Calls `body` with the index of each table, from many threads. `body` keeps its own result, and returns a word that
