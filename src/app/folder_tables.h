@@ -1,15 +1,26 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "capture/tables.h"
 #include "storage/object_store.h"
 
+// In a pattern of folders, {table} and perhaps {schema} each stand for a whole level, as in s3://raw/{schema}/{table}.
+
 namespace lakehand::app {
 
-// Returns the tables whose folders match `pattern`, sorted by name. In it, {table} and perhaps {schema} each stand for
-// a whole level, as in s3://raw/{schema}/{table}. Hidden folders and DMS's own tables are left out.
+inline constexpr std::string_view kSchemaPlaceholder = "{schema}";
+inline constexpr std::string_view kTablePlaceholder = "{table}";
+
+// Fails with kUsage unless `pattern` is such a pattern.
+Status CheckFolderPattern(const std::string& pattern);
+// Returns the levels of `pattern` that come before any placeholder.
+std::string RootOfPattern(const std::string& pattern);
+std::string FolderInPattern(const std::string& pattern, const capture::SourceTable& table);
+
+// Returns the tables whose folders match `pattern`, sorted by name. Hidden folders and DMS's own tables are left out.
 Result<std::vector<capture::SourceTable>> FindFolderTables(ObjectStore& store, const std::string& pattern);
 
 }  // namespace lakehand::app

@@ -2,13 +2,17 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "app/catalogs/catalogs.h"
+#include "app/source_settings.h"
 #include "capture/stream.h"
 #include "jobs/cdc/pipeline.h"
 
 namespace lakehand::app {
+
+using CheckpointPtr = std::shared_ptr<const capture::Checkpoint>;
 
 // A GroupTable is one table of a group. Its pipeline is an error if the table is refused, as when another has its
 // target.
@@ -24,20 +28,34 @@ class PipelineGroup {
  public:
   // Reads and checks the entry, with each of its `tables:`. Makes no request. `catalogs` must outlive the group.
   static Result<std::unique_ptr<PipelineGroup>> Open(Catalogs& catalogs, const std::string& name);
+  // Opens the group that `name` is, or that it would be a table of. Returns null if there is none.
+  static Result<std::unique_ptr<PipelineGroup>> OpenOwnerOf(Catalogs& catalogs, const std::string& name);
   ~PipelineGroup();
 
   [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] const SharedSource& source() const;
   [[nodiscard]] bool has_many_tables() const;
   // Returns the settings that the tables share. In a name or a location, kAnyTable stands for {schema} and {table}.
   [[nodiscard]] const cdc::Pipeline& common() const;
   static constexpr std::string_view kAnyTable = "any_table_of_the_pipeline";
   // Returns `source.location`, up to any level that stands for a table.
   [[nodiscard]] const std::string& source_location() const;
-  // Returns null unless the source is captured.
+  // These two return null unless the source is captured.
   [[nodiscard]] capture::Stream* stream() const;
+  [[nodiscard]] capture::Recorder* recorder() const;
 
-  // Returns the tables as the checkpoint or the folders give them now, sorted by name. It does not ask the stream.
-  Result<std::vector<GroupTable>> Tables();
+  // The source must be a captured one.
+  [[nodiscard]] Result<CheckpointPtr> ReadCheckpoint() const;
+  // Returns the database that the tables are compared with. Makes no request.
+  [[nodiscard]] Result<std::unique_ptr<capture::Database>> OpenDatabase() const;
+
+  // Returns the tables as the checkpoint or the folders give them now, sorted by name. It does not ask the stream, and
+  // reads the checkpoint only if it is not given.
+  Result<std::vector<GroupTable>> Tables(CheckpointPtr checkpoint = nullptr);
+  // Returns the one of Tables that has this name. Fails with kUsage if there is none.
+  Result<cdc::Pipeline> FindTable(const std::string& name);
+  // Warns of settings that match none of `tables`, which are all of the group's.
+  void WarnOfUnusedSettings(const std::vector<GroupTable>& tables) const;
 
  private:
   class Impl;

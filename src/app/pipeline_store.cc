@@ -90,13 +90,13 @@ Result<std::vector<TableFolders>> FindTableFolders(const cdc::Pipeline& pipeline
 Status CheckFoldersApart(const cdc::Pipeline& pipeline, const std::vector<TableFolders>& tables,
                          const std::vector<TableFolders>& old_tables) {
   std::vector<std::pair<std::string, std::string>> places;
-  places.emplace_back("the source", pipeline.source_location);
+  places.emplace_back("the source", pipeline.whole_source());
   for (std::size_t i = 0; i < tables.size(); ++i) {
     const char* tier = i == 0 ? "bronze" : "silver";
     if (!tables[i].location.empty()) places.emplace_back(tier, tables[i].location);
     // Tables may share a data folder with each other, but not with the change files.
     for (const std::string& folder : tables[i].others) {
-      if (!RelativeTo(pipeline.source_location, folder)) continue;
+      if (!RelativeTo(pipeline.whole_source(), folder)) continue;
       return Fail(ErrorKind::kUsage, "{} writes files to {}, which lies inside the source", tier, folder)
           .WithHint("Give the source a folder of its own, or change the table's write.*.path properties.");
     }
@@ -142,6 +142,7 @@ Result<std::shared_ptr<ObjectStore>> OpenPipelineStore(Session& session, cdc::Pi
     route(table);
     for (const std::string& folder : AllFoldersOf(table)) writable.push_back(folder);
   }
+  if (pipeline.captured) writable.push_back(pipeline.source_location);
   // The source may lie inside a data folder that many tables share.
   stores[FolderPrefix(pipeline.source_location)] = plain;
   return Confine(MakePrefixRouter(std::move(stores), plain), std::move(writable));

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
-
 #include "app/iceberg_settings.h"
 #include "base/text.h"
 #include "catalog/partition_catalog.h"
@@ -39,16 +37,25 @@ Result<changes::CsvOptions> ReadCsv(const config::Setting& csv) {
   return options;
 }
 
-Status ReadSource(const config::Setting& source, cdc::Pipeline& pipeline) {
-  LH_TRY(source.AllowOnly({"location", "format", "op-column", "table", "columns", "csv", "on-bad-file", "on-reload",
-                           "on-truncate", "timezone", "bytes", "placeholder", "rename", "exclude-columns",
-                           "hash-columns", "hash-key"}));
-  pipeline.source_location = LH_TRY(source["location"].Location());
-  const std::string format = LH_TRY(source["format"].OneOf({"plain", "dms", "debezium"}));
-  if (format == "dms") pipeline.source.format = changes::Format::kDms;
-  if (format == "debezium") pipeline.source.format = changes::Format::kDebezium;
-  pipeline.source.op_column = LH_TRY(source["op-column"].Text(format == "dms" ? "Op" : ""));
-  pipeline.source.op_is_optional = format == "dms" && pipeline.source.op_column.empty();
+Result<changes::Format> ReadFeedFormat(const config::Setting& setting, SourceKind kind) {
+  if (kind == SourceKind::kPostgres) return changes::Format::kPostgres;
+  const std::string format = LH_TRY(setting.OneOf({"plain", "dms", "debezium"}));
+  if (format == "plain") return changes::Format::kPlain;
+  return format == "dms" ? changes::Format::kDms : changes::Format::kDebezium;
+}
+
+Result<cdc::OnTruncate> ReadOnTruncate(const config::Setting& setting, SourceKind kind) {
+  if (!setting.present() && kind == SourceKind::kPostgres) return cdc::OnTruncate::kApply;
+  const std::string choice = LH_TRY(setting.OneOf({"stop", "apply", "ignore"}));
+  if (choice == "stop") return cdc::OnTruncate::kStop;
+  return choice == "apply" ? cdc::OnTruncate::kApply : cdc::OnTruncate::kIgnore;
+}
+
+Status ReadSource(const config::Setting& source, SourceKind kind, cdc::Pipeline& pipeline) {
+  pipeline.source.format = LH_TRY(ReadFeedFormat(source["format"], kind));
+  const bool is_dms = pipeline.source.format == changes::Format::kDms;
+  pipeline.source.op_column = LH_TRY(source["op-column"].Text(is_dms ? "Op" : ""));
+  pipeline.source.op_is_optional = is_dms && pipeline.source.op_column.empty();
   pipeline.source.table = LH_TRY(source["table"].Text(""));
   pipeline.source.csv = LH_TRY(ReadCsv(source["csv"]));
   pipeline.skip_bad_files = LH_TRY(source["on-bad-file"].OneOf({"stop", "skip"})) == "skip";
@@ -56,9 +63,7 @@ Status ReadSource(const config::Setting& source, cdc::Pipeline& pipeline) {
     const bool stops = LH_TRY(source["on-reload"].OneOf({"stop", "replace"})) == "stop";
     pipeline.on_reload = stops ? cdc::OnReload::kStop : cdc::OnReload::kReplace;
   }
-  if (const std::string choice = LH_TRY(source["on-truncate"].OneOf({"stop", "apply", "ignore"})); choice != "stop") {
-    pipeline.on_truncate = choice == "apply" ? cdc::OnTruncate::kApply : cdc::OnTruncate::kIgnore;
-  }
+  pipeline.on_truncate = LH_TRY(ReadOnTruncate(source["on-truncate"], kind));
   if (source["timezone"].present()) pipeline.source.text_timezone = LH_TRY(ReadTimeZone(source["timezone"]));
   if (source["bytes"].present()) pipeline.source.bytes = LH_TRY(source["bytes"].OneOf({"base64", "hex"}));
   pipeline.source.placeholder = LH_TRY(source["placeholder"].Text(pipeline.source.placeholder));
@@ -84,12 +89,17 @@ Result<std::vector<std::string>> ReadColumnNames(const config::Setting& setting)
   return names;
 }
 
-Status ReadOrder(const config::Setting& entry, cdc::Pipeline& pipeline) {
-  changes::Source& source = pipeline.source;
-  source.key = LH_TRY(ReadColumnNames(entry["key"]));
+// The renames must have been read.
+Status ReadOrder(const TableSettings& settings, changes::Source& source) {
+  const config::Setting& entry = settings.all;
+  if (entry["key"].present() || settings.kind == SourceKind::kFiles) {
+    source.key = LH_TRY(ReadColumnNames(entry["key"]));
+  } else {
+    for (const std::string& name : settings.source_key) source.key.emplace_back(changes::Renamed(name, source));
+  }
   source.event_time = LH_TRY(entry["event-time"].Text(std::string(changes::kSourceTime)));
-  source.order_by = {source.format == changes::Format::kDebezium ? std::string(changes::kSourcePosition)
-                                                                 : source.event_time};
+  const bool has_positions = source.is_captured || source.format == changes::Format::kDebezium;
+  source.order_by = {has_positions ? std::string(changes::kSourcePosition) : source.event_time};
   if (entry["order-by"].present()) source.order_by = LH_TRY(ReadColumnNames(entry["order-by"]));
   source.timezone = LH_TRY(ReadTimeZone(entry["timezone"]));
   return {};
@@ -125,7 +135,6 @@ Status CheckStoredNames(const config::Setting& setting, const std::vector<std::s
 }
 
 Status ReadColumnRules(const config::Setting& settings, changes::Source& source) {
-  LH_TRY(ReadRenames(settings["rename"], source));
   source.excluded = LH_TRY(ReadColumnList(settings["exclude-columns"]));
   source.hashed = LH_TRY(ReadColumnList(settings["hash-columns"]));
   LH_TRY(CheckStoredNames(settings["exclude-columns"], source.excluded, source));
@@ -230,7 +239,7 @@ Result<cdc::Silver> ReadSilver(Catalogs& catalogs, const config::Setting& settin
 // Fails unless the source, bronze and silver have folders and table names of their own. A folder inside another would
 // be read as change files, or cleaned as old versions.
 Status CheckApart(const config::Setting& entry, const cdc::Pipeline& pipeline) {
-  std::vector<std::pair<std::string, std::string>> places{{"source", pipeline.source_location},
+  std::vector<std::pair<std::string, std::string>> places{{"source", pipeline.whole_source()},
                                                           {"bronze", pipeline.bronze.location}};
   const bool has_silver_table = cdc::HasSilverTable(pipeline);
   if (has_silver_table) places.emplace_back("silver", pipeline.silver->location);
@@ -251,42 +260,29 @@ Status CheckApart(const config::Setting& entry, const cdc::Pipeline& pipeline) {
 
 }  // namespace
 
-Result<std::vector<std::string>> SelectPipelines(const config::Setting& config,
-                                                 const std::vector<std::string>& patterns,
-                                                 const std::vector<std::string>& excluded, bool allow_empty) {
-  const std::vector<std::string> all = LH_TRY(config["pipelines"].Keys());
-  for (const std::string& pattern : patterns) {
-    if (std::ranges::any_of(all, [&](const std::string& name) { return MatchesGlob(pattern, name); })) continue;
-    if (allow_empty && pattern.find_first_of("*?") != std::string::npos) continue;
-    std::string hint = fmt::format("The pipelines are: {}.", fmt::join(all, ", "));
-    if (const auto nearest = Nearest(pattern, all)) hint = fmt::format("Did you mean '{}'?", *nearest);
-    if (all.empty()) hint = "Describe it under `pipelines:` in lakehand.yaml, or name another file with --config.";
-    return Fail(ErrorKind::kUsage, "there is no pipeline '{}'", pattern).WithHint(hint);
-  }
-  std::vector<std::string> chosen;
-  for (const std::string& name : all) {
-    const auto matches = [&](const std::string& pattern) { return MatchesGlob(pattern, name); };
-    if (std::ranges::any_of(patterns, matches) && std::ranges::none_of(excluded, matches)) chosen.push_back(name);
-  }
-  if (chosen.empty() && !allow_empty) return Fail(ErrorKind::kUsage, "--exclude leaves no pipeline");
-  return chosen;
+Result<cdc::Pipeline> ReadPipelineFeed(const TableSettings& settings) {
+  cdc::Pipeline pipeline{
+      .name = settings.name, .source_location = settings.source_location, .shared_source = settings.shared_source};
+  const bool is_iceberg = LH_TRY(settings.all["table-format"].OneOf({"hudi", "iceberg"})) == "iceberg";
+  if (is_iceberg) pipeline.format = cdc::TableFormat::kIceberg;
+  if (!is_iceberg) LH_TRY(CheckNoIcebergSettings(settings.all, settings.own));
+  pipeline.source.exact_types = is_iceberg;
+  pipeline.source.is_captured = IsCaptured(settings.kind);
+  const config::Setting source = settings.all["source"];
+  LH_TRY(ReadSource(source, settings.kind, pipeline));
+  LH_TRY(ReadRenames(source["rename"], pipeline.source));
+  LH_TRY(ReadOrder(settings, pipeline.source));
+  LH_TRY(ReadColumnRules(source, pipeline.source));
+  return pipeline;
 }
 
-Result<cdc::Pipeline> ReadPipeline(Catalogs& catalogs, const std::string& name) {
-  const config::Setting& config = catalogs.session().config();
-  const config::Setting own = config["pipelines"][name];
-  const config::Setting entry = own.Over(config["pipeline-defaults"], name);
-  LH_TRY(entry.AllowOnly({"source", "key", "event-time", "order-by", "timezone", "compression", "encodings",
-                          "pad-partitions", "file-size", "keep-superseded", "table-format", "maintain", "bronze",
-                          "silver"}));
-  cdc::Pipeline pipeline{.name = name};
-  const bool is_iceberg = LH_TRY(entry["table-format"].OneOf({"hudi", "iceberg"})) == "iceberg";
-  if (is_iceberg) pipeline.format = cdc::TableFormat::kIceberg;
-  if (!is_iceberg) LH_TRY(CheckNoIcebergSettings(entry, own));
-  pipeline.source.exact_types = is_iceberg;
-  LH_TRY(ReadSource(entry["source"], pipeline));
-  LH_TRY(ReadOrder(entry, pipeline));
-  LH_TRY(ReadColumnRules(entry["source"], pipeline.source));
+Result<cdc::Pipeline> ReadPipeline(Catalogs& catalogs, const TableSettings& settings) {
+  const config::Setting& entry = settings.all;
+  const config::Setting& own = settings.own;
+  cdc::Pipeline pipeline = LH_TRY(ReadPipelineFeed(settings));
+  const bool is_iceberg = pipeline.format == cdc::TableFormat::kIceberg;
+  // The setting concerns messages. A captured file that is bad has been damaged, and holds good rows.
+  if (pipeline.source.is_captured) pipeline.skip_bad_files = false;
   const std::string codec = LH_TRY(entry["compression"].OneOf({"snappy", "zstd", "gzip"}));
   if (codec != "snappy") pipeline.codec = codec == "zstd" ? parquet::Codec::kZstd : parquet::Codec::kGzip;
   pipeline.delta_encodings = LH_TRY(entry["encodings"].OneOf({"delta", "plain"})) == "delta" && !is_iceberg;

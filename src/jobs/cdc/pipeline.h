@@ -99,6 +99,12 @@ struct Pipeline {
   std::optional<Silver> silver;
   IcebergOptions iceberg_options;
   std::optional<Captured> captured;
+  // For one table of many, this folder holds the sources of them all, and so no table may lie in it.
+  std::string shared_source;
+
+  [[nodiscard]] const std::string& whole_source() const {
+    return shared_source.empty() ? source_location : shared_source;
+  }
 };
 
 inline bool HasSilverTable(const Pipeline& pipeline) { return pipeline.silver && !pipeline.silver->as_tags; }
