@@ -3,6 +3,7 @@
 #include "catalog/misspelling.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/table_arguments.h"
+#include "cli/commands/watch_loop.h"
 #include "cli/console.h"
 
 namespace lakehand::cli {
@@ -26,23 +27,6 @@ Result<Pass> PreparePass(app::Catalogs& catalogs, const Arguments& arguments, co
   });
 }
 
-// Repeats `pass` until it is interrupted. No failed pass ends the loop, except a first pass with a usage error.
-Result<report::Report> Watch(app::Session& session, const sync::Options& options, const Pass& pass, Duration interval) {
-  const Env& env = session.env();
-  report::SyncWatch watch(options, session.job().dry_run);
-  for (bool first = true;; first = false) {
-    const Time started = env.clock.Now();
-    const Result<sync::SyncResult> results = pass();
-    report::Report report = results ? watch.DescribePass(*results, session.style())
-                                    : watch.DescribeFailedPass(FailureReport(results.error()));
-    report.began = started;
-    if (report.outcome == report::Outcome::kInterrupted || (first && report.outcome == report::Outcome::kUsage))
-      return report;
-    LH_TRY(session.Print(report));
-    LH_TRY(env.Wait(std::clamp(interval - (env.clock.Now() - started), Duration::zero(), interval)));
-  }
-}
-
 Result<report::Report> RunSync(app::Session& session, const Arguments& arguments) {
   const sync::Options options{.check = arguments.Has("--check"),
                               .follow_replaced = arguments.Get("--on-replaced") == "follow",
@@ -53,9 +37,13 @@ Result<report::Report> RunSync(app::Session& session, const Arguments& arguments
     const sync::SyncResult results = LH_TRY(pass());
     return report::DescribeSync(options, results, session.job().dry_run, session.style());
   }
-  const Duration interval = LH_TRY(ParseDuration(arguments.Get("--watch")).In("--watch"));
-  if (interval <= Duration::zero()) return Fail(ErrorKind::kUsage, "--watch needs an interval above zero, such as 30s");
-  return Watch(session, options, pass, interval);
+  const Duration interval = LH_TRY(WatchInterval(arguments));
+  report::SyncWatch watch(options, session.job().dry_run);
+  return RepeatPasses(session, interval, [&](Time /*began*/) {
+    const Result<sync::SyncResult> results = pass();
+    return results ? watch.DescribePass(*results, session.style())
+                   : watch.DescribeFailedPass(FailureReport(results.error()));
+  });
 }
 
 }  // namespace
