@@ -1,181 +1,62 @@
-#include "report/jobs/cdc.h"
+#include <algorithm>
 
-#include <ranges>
-
-#include <fmt/ranges.h>
-
-#include "app/pipeline_store.h"
-#include "app/pipelines.h"
-#include "app/session.h"
 #include "base/text.h"
+#include "cli/commands/cdc_groups.h"
+#include "cli/commands/cdc_options.h"
+#include "cli/commands/cdc_passes.h"
+#include "cli/commands/cdc_source.h"
+#include "cli/commands/cdc_verify.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/maintenance_scope.h"
 #include "cli/commands/ref_subject.h"
 #include "jobs/cdc/adopt.h"
-#include "jobs/cdc/calendar.h"
 #include "jobs/cdc/convert.h"
-#include "jobs/cdc/ingest.h"
 #include "jobs/cdc/retain.h"
-#include "jobs/cdc/snapshot.h"
-#include "jobs/cdc/status.h"
-#include "jobs/cdc/verify.h"
-#include "storage/path.h"
 
 namespace lakehand::cli {
 namespace {
 
-// PipelineRun holds what a command needs in order to work on one pipeline.
-struct PipelineRun {
-  const cdc::Context& context;
-  const cdc::IngestOptions& ingest;
-  Time began;  // `began` is when the command began.
-};
+using TableWork = std::function<Status(const cdc::Context&, cdc::PipelineResult&)>;
 
-using Step = std::function<Status(const PipelineRun&, cdc::PipelineResult&)>;
-using FileList = std::vector<std::string> cdc::IngestOptions::*;
-
-// Gives each path of `flag` to the one pipeline whose source has it. DMS gives the files of all tables the same names.
-Status AssignFiles(app::Session& session, const Arguments& arguments, const std::string& flag, FileList list,
-                   const std::vector<cdc::Pipeline>& pipelines, std::vector<cdc::IngestOptions>& options) {
-  for (const std::string& given : arguments.All(flag)) {
-    std::vector<std::string> owners;
-    for (std::size_t i = 0; i < pipelines.size(); ++i) {
-      const std::string& source = pipelines[i].source_location;
-      const std::string path = RelativeTo(source, session.Resolve(given)).value_or(given);
-      if (!StaysInside(path) || path.contains("://")) continue;
-      const auto exists = Exists(session.store(), JoinPath(source, path));
-      // A file that cannot be examined may be the very one to skip.
-      if (!exists.value_or(true)) continue;
-      (options[i].*list).push_back(path);
-      owners.push_back(pipelines[i].name);
-    }
-    if (owners.empty())
-      session.env().events.Warn(fmt::format("{} {} matches no file of a pipeline's source", flag, given));
-    if (owners.size() <= 1) continue;
-    return Fail(ErrorKind::kUsage, "{} {} matches a file of several pipelines: {}", flag, given,
-                fmt::join(owners, ", "))
-        .WithHint("Give the file's whole path, or name only its pipeline.");
-  }
-  return {};
-}
-
-// `catalogs` must outlive the result.
-Result<cdc::Pipeline> ReadPipelineToRun(app::Catalogs& catalogs, const std::string& name, const Arguments& arguments) {
-  cdc::Pipeline pipeline = LH_TRY(app::ReadPipeline(catalogs, name));
-  if (pipeline.format != cdc::TableFormat::kIceberg) return pipeline;
-  pipeline.iceberg_options.assume_owner = arguments.Has(AssumeOwnerOption().name);
-  pipeline.iceberg_options.catalogs = [&catalogs, own = pipeline.bronze.table->catalog->name()] {
-    auto opened = OpenCatalogsExcept(catalogs, own, {});
-    if (!opened) opened.error().hint = "Mend its settings, or take it out of the configuration.";
-    return opened;
+Result<report::Report> ForEachPipeline(app::Session& session, const Arguments& arguments, std::string_view doing,
+                                       const TableWork& work) {
+  ChosenGroups groups(session, arguments);
+  LH_TRY(groups.Open());
+  PipelineStep step{.doing = doing};
+  step.run = [&](PipelineTurn& turn, cdc::PipelineResult& result) -> Status {
+    const cdc::Context context = LH_TRY(turn.Open());
+    return work(context, result);
   };
-  return pipeline;
-}
-
-report::Report DescribeRun(const app::Session& session, const Arguments& arguments,
-                           const std::vector<cdc::PipelineResult>& results) {
-  return report::DescribePipelines(results, {session.job().dry_run, arguments.Has("--verbose"), session.style()});
-}
-
-// One pipeline's failure does not stop the others, but a mistake in any one's settings stops them all at the start.
-Result<report::Report> ForEachPipeline(app::Session& session, const Arguments& arguments, const Step& step,
-                                       app::PipelineUse use = app::PipelineUse::kWrite) {
-  const Time began = session.env().clock.Now();
-  const auto names = LH_TRY(app::SelectPipelines(session.config(), arguments.All("PIPELINE"),
-                                                 arguments.All("--exclude"), arguments.Has("--allow-empty")));
-  app::Catalogs catalogs(session);
-  std::vector<cdc::Pipeline> pipelines;
-  for (const std::string& name : names) pipelines.push_back(LH_TRY(ReadPipelineToRun(catalogs, name, arguments)));
-  const std::optional<InstantTime> roll_back(arguments.Find("--roll-back"));
-  std::vector<cdc::IngestOptions> options(pipelines.size(), {.roll_back = roll_back});
-  LH_TRY(AssignFiles(session, arguments, "--skip-file", &cdc::IngestOptions::skip_files, pipelines, options));
-  LH_TRY(AssignFiles(session, arguments, "--unskip-file", &cdc::IngestOptions::unskip_files, pipelines, options));
-  std::vector<cdc::PipelineResult> results;
-  const auto run = [&](cdc::Pipeline& pipeline, const cdc::IngestOptions& ingest,
-                       cdc::PipelineResult& result) -> Status {
-    const auto store = LH_TRY(app::OpenPipelineStore(session, pipeline, use));
-    const cdc::Context context{session.job(), *store, pipeline};
-    return step({context, ingest, began}, result);
-  };
-  for (auto [pipeline, ingest] : std::views::zip(pipelines, options)) {
-    cdc::PipelineResult& result = results.emplace_back(pipeline.name, pipeline.format);
-    const Status done = run(pipeline, ingest, result);
-    if (!done) result.error = done.error().In(pipeline.name);
-    if (done.Is(ErrorKind::kInterrupted)) break;
-  }
-  return DescribeRun(session, arguments, results);
-}
-
-Result<cdc::SnapshotOptions> DayArguments(const PipelineRun& turn, const Arguments& arguments) {
-  cdc::Calendar calendar = LH_TRY(cdc::Calendar::In(turn.context.pipeline.source.timezone));
-  std::optional<Date> date;
-  if (const auto text = arguments.Find("--date"); text && text->contains(':')) {
-    date = calendar.DayOf(LH_TRY(ParseTime(*text).In("--date")));
-  } else if (text) {
-    date = LH_TRY(ParseDate(*text).In("--date"));
-  }
-  const Date today = calendar.DayOf(turn.began);
-  const Date day = LH_TRY(cdc::DayToWorkOn(turn.context.pipeline, date, today));
-  return cdc::SnapshotOptions{.day = day, .today = today, .rebuild = arguments.Has("--rebuild")};
+  return groups.Describe(groups.RunEverywhere(step));
 }
 
 Result<report::Report> RunIngest(app::Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    result.ingest = LH_TRY(cdc::Ingest(turn.context, turn.ingest));
-    return {};
-  });
+  return RunPipelinePasses(session, arguments, PassKind::kIngest);
 }
 
 Result<report::Report> RunReload(app::Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    cdc::IngestOptions options = turn.ingest;
-    options.reload = true;
-    options.allow_missing = arguments.Has("--allow-missing");
-    result.ingest = LH_TRY(cdc::Ingest(turn.context, options));
-    return {};
-  });
-}
-
-Result<report::Report> RunSnapshot(app::Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    result.days = LH_TRY(cdc::Snapshot(turn.context, LH_TRY(DayArguments(turn, arguments))));
-    return {};
-  });
-}
-
-Result<report::Report> RunRetain(app::Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    result.retain = LH_TRY(cdc::Retain(turn.context, LH_TRY(DayArguments(turn, arguments)).day));
-    return {};
-  });
+  return RunPipelinePasses(session, arguments, PassKind::kReload);
 }
 
 Result<report::Report> RunAll(app::Session& session, const Arguments& arguments) {
-  return ForEachPipeline(session, arguments, [&](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    cdc::SnapshotOptions days = LH_TRY(DayArguments(turn, arguments));
-    days.catch_up = true;
-    result.ingest = LH_TRY(cdc::Ingest(turn.context, turn.ingest));
-    if (!turn.context.pipeline.silver) return {};
-    result.days = LH_TRY(cdc::Snapshot(turn.context, days));
-    result.retain = LH_TRY(cdc::Retain(turn.context, days.day));
-    return {};
-  });
+  return RunPipelinePasses(session, arguments, PassKind::kRun);
 }
 
-Result<report::Report> RunStatus(app::Session& session, const Arguments& arguments) {
-  const auto step = [](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    result.status = LH_TRY(cdc::ReadStatus(turn.context));
+Result<report::Report> RunSnapshot(app::Session& session, const Arguments& arguments) {
+  const Time began = session.env().clock.Now();
+  const auto work = [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
+    result.days = LH_TRY(cdc::Snapshot(context, LH_TRY(DayArguments(context.pipeline, began, arguments))));
     return {};
   };
-  return ForEachPipeline(session, arguments, step, app::PipelineUse::kRead);
+  return ForEachPipeline(session, arguments, "Writing the days of", work);
 }
 
-Result<report::Report> RunCdcVerify(app::Session& session, const Arguments& arguments) {
-  const auto step = [](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    result.verify = LH_TRY(cdc::Verify(turn.context));
+Result<report::Report> RunRetain(app::Session& session, const Arguments& arguments) {
+  const Time began = session.env().clock.Now();
+  const auto work = [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
+    result.retain = LH_TRY(cdc::Retain(context, LH_TRY(DayArguments(context.pipeline, began, arguments)).day));
     return {};
   };
-  return ForEachPipeline(session, arguments, step, app::PipelineUse::kRead);
+  return ForEachPipeline(session, arguments, "Dropping old days of", work);
 }
 
 Result<report::Report> RunAdopt(app::Session& session, const Arguments& arguments) {
@@ -186,19 +67,27 @@ Result<report::Report> RunAdopt(app::Session& session, const Arguments& argument
   } else if (!EqualsIgnoringCase(before, "none")) {
     options.applied_before = LH_TRY(ParseTime(before).In("--applied-before"));
   }
-  return ForEachPipeline(session, arguments, [&](const PipelineRun& turn, cdc::PipelineResult& result) -> Status {
-    result.adopt = LH_TRY(cdc::Adopt(turn.context, options));
+  const auto work = [&](const cdc::Context& context, cdc::PipelineResult& result) -> Status {
+    result.adopt = LH_TRY(cdc::Adopt(context, options));
     return {};
-  });
+  };
+  return ForEachPipeline(session, arguments, "Adopting", work);
 }
 
-Result<cdc::Pipeline> ReadPipelineToConvert(app::Catalogs& catalogs, const Arguments& arguments,
-                                            const std::string& argument, cdc::TableFormat format) {
-  const std::string name = arguments.Get(argument);
-  const auto names = LH_TRY(app::SelectPipelines(catalogs.session().config(), {name}, {}, /*allow_empty=*/false));
-  if (!std::ranges::contains(names, name))
+Result<cdc::Pipeline> ReadPipelineToConvert(ChosenGroups& groups, const std::string& argument,
+                                            cdc::TableFormat format) {
+  const std::string name = groups.arguments().Get(argument);
+  const auto group = LH_TRY(app::PipelineGroup::OpenOwnerOf(groups.catalogs(), name));
+  if (!group) {
+    LH_TRY(app::ChoosePipelines(groups.session().config(), {name}, {}, /*allow_empty=*/false));
     return Fail(ErrorKind::kUsage, "{} must be the name of one pipeline, not the pattern '{}'", argument, name);
-  cdc::Pipeline pipeline = LH_TRY(ReadPipelineToRun(catalogs, name, arguments));
+  }
+  if (group->stream() != nullptr) {
+    return Fail(ErrorKind::kUsage, "{} is captured, and only a pipeline that files feed can be converted", name)
+        .WithHint("Describe an Iceberg pipeline with a `source.location` of its own. Its first run reads the source.");
+  }
+  cdc::Pipeline pipeline = LH_TRY(group->FindTable(name));
+  groups.AddOwnerCheck(pipeline);
   if (pipeline.format == format) return pipeline;
   return Fail(ErrorKind::kUsage, "{} must be {} pipeline, and '{}' is not", argument,
               format == cdc::TableFormat::kHudi ? "a Hudi" : "an Iceberg", name)
@@ -214,9 +103,9 @@ Result<cdc::ConvertResult> ConvertPipeline(app::Session& session, cdc::Pipeline&
 }
 
 Result<report::Report> RunConvert(app::Session& session, const Arguments& arguments) {
-  app::Catalogs catalogs(session);
-  cdc::Pipeline from = LH_TRY(ReadPipelineToConvert(catalogs, arguments, "OLD", cdc::TableFormat::kHudi));
-  cdc::Pipeline to = LH_TRY(ReadPipelineToConvert(catalogs, arguments, "NEW", cdc::TableFormat::kIceberg));
+  ChosenGroups groups(session, arguments);
+  cdc::Pipeline from = LH_TRY(ReadPipelineToConvert(groups, "OLD", cdc::TableFormat::kHudi));
+  cdc::Pipeline to = LH_TRY(ReadPipelineToConvert(groups, "NEW", cdc::TableFormat::kIceberg));
   std::vector<cdc::PipelineResult> results;
   cdc::PipelineResult& result = results.emplace_back(to.name, to.format);
   if (const auto converted = ConvertPipeline(session, from, to)) {
@@ -224,12 +113,13 @@ Result<report::Report> RunConvert(app::Session& session, const Arguments& argume
   } else {
     result.error = converted.error().In(to.name);
   }
-  return DescribeRun(session, arguments, results);
+  return groups.Describe(results);
 }
 
 std::vector<Parameter> WithPipelines(std::vector<Parameter> own) {
-  own.insert(own.begin(), {"PIPELINE", Arity::kSome, "", "Names or patterns from `pipelines:` in lakehand.yaml"});
-  own.push_back({"--exclude", Arity::kAny, "PATTERN", "Leave out these pipelines"});
+  own.insert(own.begin(),
+             {"PIPELINE", Arity::kSome, "", "Names or patterns from `pipelines:` in lakehand.yaml, or PIPELINE/TABLE"});
+  own.push_back({"--exclude", Arity::kAny, "PATTERN", "Leave out these pipelines or tables"});
   own.push_back({"--allow-empty", Arity::kFlag, "", "Succeed if a pattern matches nothing"});
   return own;
 }
@@ -245,20 +135,24 @@ std::vector<Command> CdcCommands() {
   const Parameter date{"--date", Arity::kOptional, "YYYY-MM-DD",
                        "The day to work on, or a time within it; default: today in the pipeline's time zone"};
   const Parameter rebuild{"--rebuild", Arity::kFlag, "", "Write the day again if it exists"};
+  const Parameter watch{"--watch", Arity::kOptional, "INTERVAL", "Repeat until stopped, such as every 10s"};
+  const Parameter skip_gap{"--skip-gap", Arity::kFlag, "",
+                           "Kafka: go on from the oldest message that is left; the changes before it are lost"};
   Parameter assume_owner = AssumeOwnerOption();
   assume_owner.help = "Iceberg: go on even if another entry seems to own a table's files";
   return {
       {.name = "cdc ingest",
        .summary = "Apply new change files to the bronze table, in Hudi or Iceberg",
-       .details = "Each file is applied once, and all waiting files go into one commit.",
+       .details = "A database or a broker is captured into files first. Each file is applied once, and all of a "
+                  "table's waiting files go into one commit.",
        .examples = {"lakehand cdc ingest orders", "lakehand cdc ingest orders --skip-file 20250212-014303888.csv"},
        .writes = true,
-       .parameters = WithPipelines({skip_file, unskip_file, roll_back, assume_owner}),
+       .parameters = WithPipelines({watch, skip_file, unskip_file, skip_gap, roll_back, assume_owner}),
        .run = RunIngest},
       {.name = "cdc reload",
        .summary = "Make the bronze table again from its change files, in place",
        .details = "It reads the files from the last full load on, under the present settings, and replaces every row "
-                  "in one commit.",
+                  "in one commit. A table that is captured from PostgreSQL gets a new load.",
        .examples = {"lakehand cdc reload orders"},
        .writes = true,
        .parameters =
@@ -283,21 +177,31 @@ std::vector<Command> CdcCommands() {
        .run = RunRetain},
       {.name = "cdc run",
        .summary = "Ingest, write today's snapshot and any missed days, then retain",
-       .examples = {"lakehand cdc run '*'"},
+       .examples = {"lakehand cdc run '*'", "lakehand cdc run orders --watch 10s"},
        .writes = true,
-       .parameters = WithPipelines({date, rebuild, skip_file, unskip_file, roll_back, assume_owner}),
+       .parameters = WithPipelines({watch, date, rebuild, skip_file, unskip_file, skip_gap, roll_back, assume_owner}),
        .run = RunAll},
       {.name = "cdc status",
        .summary = "Show each pipeline's waiting files and lag, and the file that blocks it",
        .details = "With --verbose it also shows the tables, and which file went into which commit.",
        .examples = {"lakehand cdc status orders"},
        .parameters = WithPipelines({}),
-       .run = RunStatus},
+       .run = RunCdcStatus},
       {.name = "cdc verify",
        .summary = "Check the tables' files against their commits, and that keys are unique",
        .examples = {"lakehand cdc verify orders"},
-       .parameters = WithPipelines({}),
+       .parameters = WithPipelines(
+           {{"--against-source", Arity::kFlag, "", "Also compare the rows with those of the PostgreSQL database"},
+            {"--settle", Arity::kOptional, "DURATION",
+             "If files or Kafka feed the table: the wait before differing rows are compared again. Default: 30s"}}),
        .run = RunCdcVerify},
+      {.name = "cdc release",
+       .summary = "Drop the slot and the publication that a pipeline has made in PostgreSQL",
+       .details = "The tables and the captured files stay. To go on later, run `cdc reload`.",
+       .examples = {"lakehand cdc release shop"},
+       .writes = true,
+       .parameters = WithPipelines({}),
+       .run = RunCdcRelease},
       {.name = "cdc adopt",
        .summary = "Take over tables that another engine wrote",
        .details = "Stop that engine's jobs first. Applying a file twice is safer than never: if in doubt, give an "

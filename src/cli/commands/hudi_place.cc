@@ -1,7 +1,7 @@
 #include "cli/commands/hudi_place.h"
 
+#include "app/pipeline_group.h"
 #include "app/pipeline_store.h"
-#include "app/pipelines.h"
 #include "base/text.h"
 #include "catalog/misspelling.h"
 #include "jobs/cdc/target/hudi/hive_entry.h"
@@ -43,12 +43,13 @@ Result<catalog::LoadedTable> LoadIcebergBronze(const cdc::Pipeline& pipeline) {
 }
 
 Result<FoundTable> FindPipeline(app::Catalogs& catalogs, const std::string& name) {
-  const std::vector<std::string> names = LH_TRY(catalogs.session().config()["pipelines"].Keys());
-  if (!std::ranges::contains(names, name)) {
+  const auto group = LH_TRY(app::PipelineGroup::OpenOwnerOf(catalogs, name));
+  if (!group) {
+    const std::vector<std::string> names = LH_TRY(catalogs.session().config()["pipelines"].Keys());
     return Fail(ErrorKind::kUsage, "'{}' is not a pipeline, and is not of the form catalog:namespace.table", name)
         .WithHint(HintForBareName(name, names));
   }
-  cdc::Pipeline pipeline = LH_TRY(app::ReadPipeline(catalogs, name));
+  cdc::Pipeline pipeline = LH_TRY(group->FindTable(name));
   if (pipeline.format == cdc::TableFormat::kIceberg) {
     catalog::LoadedTable loaded = LH_TRY(LoadIcebergBronze(pipeline));
     return FoundTable{.name = name, .iceberg = std::move(loaded), .pipeline = std::move(pipeline)};
