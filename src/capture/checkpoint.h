@@ -70,7 +70,9 @@ struct Checkpoint {
 };
 LH_JSON_STRUCT(Checkpoint, version, id, number, kind, written_at_us, position, writers, tables, state)
 
-// Returns the checkpoint of a location, or an empty one if it has none. A later version is kUnsupported.
+// Fails with kCorrupt if the text is damaged, and with kUnsupported if it is of a later version.
+Result<Checkpoint> ParseCheckpoint(std::string_view text);
+// Returns the checkpoint of a location, or an empty one if it has none.
 Result<Checkpoint> ReadCheckpoint(ObjectStore& store, const std::string& location);
 
 // Returns the folder of a table's captured files. No two names have the same, and none lies inside another.

@@ -34,15 +34,15 @@ class Recorder {
   // Returns the checkpoint as it was last read or committed.
   [[nodiscard]] std::shared_ptr<const Checkpoint> committed() const;
   // Returns what the next commit will store. The recorder keeps its id, number, time and writers, and each table's
-  // `since` and `files`.
+  // `since` and `files`. It forgets the writers whose files have all expired or been discarded.
   Checkpoint& next();
 
   // Holds or writes rows of a table that next() has. Rows that one thread adds keep their order.
   Status Add(const RulesPtr& table, changes::CapturedRows rows);
   // Writes JSON lines about bad messages into the table's folder, where no ingest reads them and nothing deletes them.
-  // Writing the same `name` again replaces the file. Returns its path.
+  // The file is `name`.jsonl, and writing the same name again replaces it. Returns its path.
   Result<std::string> SetAside(std::string_view table, std::string_view name, std::string_view lines);
-  // Returns whether so much has been added, or so long ago, that a commit is due at the next chance.
+  // Returns whether so much has been added, or the last commit is so long ago, that one is due at the next chance.
   [[nodiscard]] bool is_due() const;
 
   // Writes the rows that are held, calls `edit` on next() if it is set, and then stores the checkpoint, unless nothing
