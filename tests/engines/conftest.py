@@ -153,3 +153,10 @@ def kafka():
 @pytest.fixture
 def topics(kafka):
     return Topics(kafka)
+
+
+@pytest.fixture
+def registry():
+    """A stand-in for a schema registry, with no schemas."""
+    with peers.schema_registry() as server:
+        yield server
