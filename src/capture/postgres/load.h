@@ -21,9 +21,9 @@ struct TableLoad {
 // other tables' rows are being added meanwhile.
 using LoadEnded = std::function<Status(std::size_t index, const Status& outcome)>;
 
-// Copies the tables into `recorder`, the smallest first, with a session for each thread and large tables in parts. An
-// empty table adds its columns. The server's refusal of one table ends only that table. A lost connection, a
-// cancellation and a failure of `recorder` or `ended` fail the call.
+// Copies the tables into `recorder`, the smallest first, with a session for each thread (eight at most) and large
+// tables in parts. An empty table adds its columns. The server's refusal of one table ends only that table. A lost
+// connection, a cancellation and a failure of `recorder` or `ended` fail the call.
 Status LoadTables(const Env& env, const Snapshot& snapshot, std::span<const TableLoad> tables,
                   capture::Recorder& recorder, const LoadEnded& ended);
 

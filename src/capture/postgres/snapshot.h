@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "capture/postgres/connection.h"
 #include "capture/postgres/rows/lsn.h"
@@ -18,6 +19,7 @@ class Snapshot {
   static Result<std::unique_ptr<Snapshot>> OfTemporarySlot(const Server& server);
   // Takes a snapshot without a slot. Its `lsn` is 0.
   static Result<std::unique_ptr<Snapshot>> OfNow(const Server& server);
+  ~Snapshot();
 
   // The snapshot has exactly the transactions whose commit record starts below this.
   [[nodiscard]] Lsn lsn() const { return lsn_; }
@@ -29,9 +31,12 @@ class Snapshot {
  private:
   explicit Snapshot(Server server) : server_(std::move(server)) {}
 
+  Status MakeSlot(const std::string& slot, bool is_temporary);
+
   Server server_;
   SessionPtr exporter_;  // The snapshot lasts while this session is left idle.
   std::string name_;
+  std::string temporary_slot_;
   Lsn lsn_ = 0;
   std::int64_t time_us_ = 0;
 };
