@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "capture/kafka/topic_decoder.h"
+#include "capture/kafka/topics.h"
+
+namespace lakehand::kafka {
+
+// A Subscription is a stream's settings, with what it remembers from one capture to the next. No row depends on that.
+struct Subscription {
+  // A topic is not read again for as long as its offsets are those at which a message was bad.
+  struct StuckTopic {
+    Offsets next;
+    Error error;
+  };
+
+  Settings settings;
+  SchemaFinder find_schema;
+  std::map<std::string, StuckTopic> stuck;
+  std::map<std::string, Offsets> group_offsets;  // We last tried to store these in the group.
+  std::set<std::string> warnings;                // Each is given once.
+
+  // The result refers to this object.
+  TopicSettings SettingsOf(const std::string& topic);
+};
+
+// Does the work of Stream::Capture.
+Result<std::vector<std::string>> CaptureTopics(Subscription& subscription, Client& client, capture::Recorder& recorder,
+                                               const capture::CaptureOptions& options);
+
+}  // namespace lakehand::kafka
