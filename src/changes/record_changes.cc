@@ -37,7 +37,7 @@ Status ReadEdited(const ChangeFile& file, Part part, const RecordFormat& format,
     end = LH_TRY(CountRecords(file, format, part.until_bytes));
     info.size_bytes = part.until_bytes;
   }
-  RowEditor editor(file, observer);
+  RowEditor editor(file.source, file.path, file.known, observer);
   std::int64_t next = 0;
   const auto pass_on = [&](Record& record) -> Status {
     const std::int64_t number = next++;

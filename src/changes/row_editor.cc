@@ -43,12 +43,13 @@ std::vector<Value> WithValues(const Value& row, std::span<const std::pair<const 
 
 }  // namespace
 
-RowEditor::RowEditor(const ChangeFile& file, Observer& observer)
-    : file_(file),
-      source_(file.source),
+RowEditor::RowEditor(const Source& source, std::string path, TypePtr known, Observer& observer)
+    : source_(source),
+      path_(std::move(path)),
+      known_(std::move(known)),
       observer_(observer),
-      placeholders_(file.source.placeholder),
-      is_op_optional_(IsOpOptional(file.source, file.path)) {}
+      placeholders_(source.placeholder),
+      is_op_optional_(IsOpOptional(source, path_)) {}
 
 Status RowEditor::Edit(Record& record, const RecordSink& sink) {
   const bool is_arranged = FindMembers(record);
@@ -98,14 +99,14 @@ RowEditor::Column RowEditor::Describe(std::string_view given) const {
   const std::string_view name = Renamed(given, source_, names_);
   Column column{std::string(name), FoldedName(name), !HasName(source_.excluded, name, source_),
                 HasName(source_.key, name, source_)};
-  column.stored_name = ColumnName(name, file_.known, source_);
+  column.stored_name = ColumnName(name, known_, source_);
   if (const auto feed = feed_types_.find(given); feed != feed_types_.end()) column.feed = feed->second;
   if (source_.format != Format::kDebezium) return column;
   column.name_in_unchanged = NameInUnchanged(column.stored_name);
-  if (column.feed != nullptr && source_.exact_types && file_.known && !FindField(file_.known, name, source_)) {
+  if (column.feed != nullptr && source_.exact_types && known_ && !FindField(known_, name, source_)) {
     column.known_default = KnownDefault(*column.feed, name, source_);
   }
-  const auto stored = column.feed == nullptr ? FindField(file_.known, name, source_) : nullptr;
+  const auto stored = column.feed == nullptr ? FindField(known_, name, source_) : nullptr;
   column.may_be_null_if_unchanged = IsArrayWithoutPlaceholder(column.feed != nullptr ? column.feed->type
                                                               : stored               ? stored->type()
                                                                                      : nullptr);
@@ -125,7 +126,7 @@ void RowEditor::PlanColumns(const Record& record) {
   }
   // A message of DMS names its op beside the row, so a column of that name is the table's own.
   const bool is_dms_message = source_.format == Format::kDms && record.op != Op::kUnknown;
-  op_ = is_dms_message ? std::nullopt : FindOp(names_, source_, file_.path);
+  op_ = is_dms_message ? std::nullopt : FindOp(names_, source_, path_);
   const auto originals = FindBeforeImages(names_, source_);
   const std::string order = source_.order_by.empty() ? "" : FoldedName(source_.order_by.front());
   edited_.clear();
@@ -135,7 +136,7 @@ void RowEditor::PlanColumns(const Record& record) {
   is_reported_ = false;
   for (std::size_t place = 0; place < names_.size(); ++place) {
     const Column& column = *columns_[place];
-    const bool is_unstored_image = originals[place] && !StoresBeforeImage(names_[place], source_, file_.known);
+    const bool is_unstored_image = originals[place] && !StoresBeforeImage(names_[place], source_, known_);
     is_left_out_.push_back(!column.is_stored || place == op_ || is_unstored_image);
     if (is_left_out_.back() || column.name != names_[place]) edited_.push_back(place);
     const bool is_order = column.folded == order && HasName(source_.order_by, column.name, source_);

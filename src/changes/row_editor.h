@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "changes/change_file.h"
 #include "changes/envelope/placeholders.h"
+#include "changes/observer.h"
 
 namespace lakehand::changes {
 
@@ -16,8 +16,8 @@ namespace lakehand::changes {
 // first order-by column to null.
 class RowEditor {
  public:
-  // `file` and `observer` must outlive the editor.
-  RowEditor(const ChangeFile& file, Observer& observer);
+  // `source` and `observer` must outlive the editor. `path` and `known` are as in ChangeFile.
+  RowEditor(const Source& source, std::string path, TypePtr known, Observer& observer);
 
   // Edits the record, which must have a row, in place and passes it to `sink`. If it changes a key, a delete of the old
   // key is passed first.
@@ -51,8 +51,9 @@ class RowEditor {
   [[nodiscard]] bool IsFiller(const Value& value, const Column& column) const;
   Status DeleteOldKey(Record& record, const RecordSink& sink);
 
-  const ChangeFile& file_;
   const Source& source_;
+  std::string path_;
+  TypePtr known_;
   Observer& observer_;
   Placeholders placeholders_;
   bool is_op_optional_;

@@ -10,6 +10,21 @@
 namespace lakehand::changes {
 namespace {
 
+Result<std::shared_ptr<const FeedType>> AvroRowType(const avro::Header& header) {
+  FeedType type = LH_TRY(FeedTypeOf(header.schema.root()));
+  if (type.type->id() != arrow::Type::STRUCT) {
+    return Fail(ErrorKind::kUnsupported, "the Avro file holds single values, not records");
+  }
+  const auto value_of = [&](std::string_view key) {
+    const auto found = header.keys.find(std::string(key));
+    return found == header.keys.end() ? std::nullopt : std::optional(found->second);
+  };
+  if (IsJulianFile(value_of, false)) MarkAsJulian(type);
+  return std::make_shared<const FeedType>(std::move(type));
+}
+
+}  // namespace
+
 // A string is a cell here, since nothing has checked yet that it is UTF-8.
 void AppendAvroValue(const avro::Value& value, const avro::Type& written, std::string_view name, ValueList& values) {
   const avro::Type& type = written.kind == avro::Kind::kUnion ? *written.branches[value.branch().value_or(0)] : written;
@@ -37,21 +52,6 @@ void AppendAvroValue(const avro::Value& value, const avro::Type& written, std::s
     values.Close(opened);
   }
 }
-
-Result<std::shared_ptr<const FeedType>> AvroRowType(const avro::Header& header) {
-  FeedType type = LH_TRY(FeedTypeOf(header.schema.root()));
-  if (type.type->id() != arrow::Type::STRUCT) {
-    return Fail(ErrorKind::kUnsupported, "the Avro file holds single values, not records");
-  }
-  const auto value_of = [&](std::string_view key) {
-    const auto found = header.keys.find(std::string(key));
-    return found == header.keys.end() ? std::nullopt : std::optional(found->second);
-  };
-  if (IsJulianFile(value_of, false)) MarkAsJulian(type);
-  return std::make_shared<const FeedType>(std::move(type));
-}
-
-}  // namespace
 
 Status ReadAvroRecords(TextStream stream, const Source& source, Caveats& caveats, const RecordSink& sink) {
   avro::StreamReader reader = LH_TRY(avro::StreamReader::Open([&](std::string& buffer) -> Result<bool> {

@@ -192,7 +192,7 @@ Result<bool> DebeziumMessages::ReadJson(Value& message, Record& record) {
   // Outside a wrapper, `schema` is a column of that name, which the parser has left unopened.
   if (!is_wrapped && IsObject(schema)) schema->kind = Kind::kString;
   if (payload->kind == Kind::kNull) return false;
-  if (!IsObject(payload)) return Fail(ErrorKind::kCorrupt, "the payload {} is not an object", Quoted(payload->text));
+  if (!IsObject(payload)) return Fail(ErrorKind::kCorrupt, "the payload is not an object");
   const bool is_envelope = IsEnvelope(*payload);
   if (!LH_TRY(Read(*payload, is_envelope, record))) return false;
   if (!is_wrapped || !IsObject(schema) || record.row == nullptr) return true;

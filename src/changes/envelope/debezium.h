@@ -25,6 +25,7 @@ class DebeziumMessages {
   // Fills `record` from a message of a Parquet, Avro or ORC file, and returns false in the same cases as ReadJson.
   // `type` is the type of all the file's messages.
   Result<bool> ReadTyped(Value& message, const std::shared_ptr<const FeedType>& type, Record& record);
+  TableFilter& tables() { return tables_; }
 
  private:
   struct MessageMetadata;

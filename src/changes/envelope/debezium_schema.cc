@@ -124,4 +124,9 @@ Result<FeedType> ParseDebeziumSchema(std::string_view json, bool is_envelope) {
   return Fail(ErrorKind::kCorrupt, "the schema describes neither 'before' nor 'after'");
 }
 
+Result<FeedType> ParseKeySchema(std::string_view json) {
+  const Json schema = LH_TRY(ParseJson(json));
+  return TypeOf(&schema);
+}
+
 }  // namespace lakehand::changes

@@ -37,6 +37,11 @@ const Value* BeforeImageOf(const Value& message) {
 
 bool IsDmsMessage(const Value& message) { return MemberOf(MemberOf(&message, "metadata"), "operation") != nullptr; }
 
+std::pair<std::string_view, std::string_view> TableOfDmsMessage(const Value& message) {
+  const Value* metadata = MemberOf(&message, "metadata");
+  return {TextOf(MemberOf(metadata, "schema-name")), TextOf(MemberOf(metadata, "table-name"))};
+}
+
 // A commit time may have whole seconds only. The time of sending breaks its ties.
 Status DmsMessages::SetTimes(const Value* metadata, Record& record) {
   const auto sent_us = LH_TRY(TimeOf(metadata, "timestamp"));
@@ -57,8 +62,9 @@ Result<bool> DmsMessages::Read(Value& message, Record& record) {
   const auto* known = std::ranges::find(kOperations, operation, [](const auto& pair) { return pair.first; });
   const bool is_event = known != kOperations.end() && known->second >= Op::kTruncate;
   if (fact("record-type") == "control" && !is_event) return false;
-  if (fact("table-name").starts_with("awsdms_")) return false;  // These tables are DMS's own bookkeeping.
-  if (!LH_TRY(tables_.Keeps({}, fact("schema-name"), fact("table-name")))) return false;
+  const auto [schema, table] = TableOfDmsMessage(message);
+  if (table.starts_with("awsdms_")) return false;  // These tables are DMS's own bookkeeping.
+  if (!LH_TRY(tables_.Keeps({}, schema, table))) return false;
   if (known == kOperations.end()) {
     return Fail(ErrorKind::kCorrupt, "the operation {} is none of load, insert, update and delete", Quoted(operation));
   }

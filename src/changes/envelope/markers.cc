@@ -116,11 +116,11 @@ Result<bool> TableFilter::Keeps(std::string_view database, std::string_view sche
   if (!IsWanted(database, schema, table)) return false;
   if (kept_) {
     const std::string first = Dotted(kept_->database, kept_->schema, kept_->table);
-    return Fail(ErrorKind::kUsage, "the file has changes of several tables, such as {} and {}", Quoted(first),
+    return Fail(ErrorKind::kUsage, "there are changes of several tables, such as {} and {}", Quoted(first),
                 Quoted(Dotted(database, schema, table)))
         .WithHint("Set source.table to the full name of one of them.");
   }
-  kept_ = Name{std::string(database), std::string(schema), std::string(table)};
+  kept_ = FeedTable{std::string(database), std::string(schema), std::string(table)};
   return true;
 }
 

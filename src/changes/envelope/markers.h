@@ -46,6 +46,14 @@ bool StoresBeforeImage(std::string_view name, const Source& source, const TypePt
 // `__op` or `__deleted`, in a feed that is not Debezium's and has no op column.
 void NoteUnreadDeletes(const arrow::RecordBatch& rows, const Source& source, Caveats& caveats);
 
+// A FeedTable is a table as a feed names it. A part of the name is empty if the feed does not give it.
+struct FeedTable {
+  std::string database;
+  std::string schema;
+  std::string table;
+};
+LH_JSON_STRUCT(FeedTable, database, schema, table)
+
 // A TableFilter picks the rows of one table out of a file that names the table of each row.
 class TableFilter {
  public:
@@ -54,18 +62,14 @@ class TableFilter {
   // Returns whether the rows of the named table are kept. A part of the name is empty if the feed does not give it.
   // Fails with kUsage on meeting a second table that matches `source.table`, as all do if that is empty.
   Result<bool> Keeps(std::string_view database, std::string_view schema, std::string_view table);
+  // Returns the table whose rows have been kept, if any row has named it.
+  [[nodiscard]] const std::optional<FeedTable>& kept() const { return kept_; }
 
  private:
-  struct Name {
-    std::string database;
-    std::string schema;
-    std::string table;
-  };
-
   [[nodiscard]] bool IsWanted(std::string_view database, std::string_view schema, std::string_view table) const;
 
   std::string wanted_;
-  std::optional<Name> kept_;
+  std::optional<FeedTable> kept_;
 };
 
 }  // namespace lakehand::changes

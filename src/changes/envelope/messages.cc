@@ -15,14 +15,15 @@ Status Messages::AddJson(Value& object, std::int64_t offset) {
 }
 
 Status Messages::AddTyped(Value& object, const std::shared_ptr<const FeedType>& type, std::int64_t row) {
-  const auto add = [&]() -> Status {
-    Record record{.row = &object, .schema = type};
-    if (source_.format == Format::kDebezium && !LH_TRY(debezium_.ReadTyped(object, type, record))) return {};
-    record.offset = row;
-    return sink_(record);
-  };
-  const Status added = add();
+  const Status added = AddDatum(object, type, row);
   return added ? added : added.error().In(fmt::format("row {}", row + 1));
+}
+
+Status Messages::AddDatum(Value& object, const std::shared_ptr<const FeedType>& type, std::int64_t offset) {
+  Record record{.row = &object, .schema = type};
+  if (source_.format == Format::kDebezium && !LH_TRY(debezium_.ReadTyped(object, type, record))) return {};
+  record.offset = offset;
+  return sink_(record);
 }
 
 }  // namespace lakehand::changes

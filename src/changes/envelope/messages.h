@@ -20,6 +20,11 @@ class Messages {
   // Passes the record in a row of a Parquet, Avro or ORC file to the sink, unless it does not concern the table. `type`
   // is the type of all the file's rows. `row` counts from 0, and errors name the row.
   Status AddTyped(Value& object, const std::shared_ptr<const FeedType>& type, std::int64_t row);
+  // Works like AddTyped, but its errors name no row.
+  Status AddDatum(Value& object, const std::shared_ptr<const FeedType>& type, std::int64_t offset);
+
+  // Returns the filter that the messages pass through.
+  TableFilter& tables() { return source_.format == Format::kDms ? dms_.tables() : debezium_.tables(); }
 
  private:
   const Source& source_;
