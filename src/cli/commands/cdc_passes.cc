@@ -167,7 +167,7 @@ class PipelinePasses {
     if (const auto named = files_.find(turn.pipeline().name); named != files_.end()) options = named->second;
     options.roll_back = std::optional<InstantTime>(arguments_.Find("--roll-back"));
     options.reload = kind_ == PassKind::kReload;
-    options.allow_missing = arguments_.Has("--allow-missing");
+    options.allow_missing = arguments_.Has("--allow-missing") || arguments_.Has("--skip-gap");
     const cdc::Context context = LH_TRY(turn.Open());
     result.ingest = LH_TRY(cdc::Ingest(context, options));
     if (captured) memory.applied_files = captured->entry().files;

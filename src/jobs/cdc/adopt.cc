@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/pending_files.h"
 #include "jobs/cdc/target/target.h"
 #include "storage/path.h"
@@ -90,6 +91,10 @@ Result<AdoptResult> Adopt(const Context& context, const AdoptOptions& options) {
     if (view.state_fault && pipeline.format == TableFormat::kIceberg)
       LH_TRY(KeepWayOfStoring(pipeline, *bronze, state));
     seeded = LH_TRY(SeedLedger(context, options.applied_before, view.last_commit, result));
+    // A captured table whose state was at fault goes on. The files that have expired are in no ledger.
+    const std::int64_t files = pipeline.captured && view.state_fault ? pipeline.captured->entry().files : 0;
+    if (result.files_waiting < files)
+      FollowCapture(*pipeline.captured, files - result.files_marked - result.files_waiting, state);
   }
   const auto workers = LH_TRY(bronze->StartWorkers());
   Merged merged;

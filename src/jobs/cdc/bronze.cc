@@ -28,6 +28,9 @@ bool NeedsAdopting(const TargetTable& bronze) { return bronze.state().is_null() 
 NextState NextStateOf(const BronzeState& state) {
   NextState next;
   next.content = state;
+  if (state.capture_id.empty()) {
+    for (const char* member : {"capture_id", "capture_since", "capture_missing"}) next.content.erase(member);
+  }
   if (!state.ledger.file.empty()) next.files.push_back(state.ledger.file);
   for (const DeletesFile& file : state.deletes) next.files.push_back(file.name);
   return next;

@@ -37,6 +37,11 @@ struct BronzeState {
   std::string hash_check;                 // `hash_check` tells one hash key from another.
   std::vector<std::string> feed_columns;  // `feed_columns` are the columns of the newest change.
   std::vector<std::string> gone_columns;  // `gone_columns` are the columns that the feed had, and has no longer.
+  // If the table is captured, its rows come from the checkpoint `capture_id`, when that had `capture_since` as the
+  // table's `since`. `capture_missing` counts the lost files that the user has chosen to go without.
+  std::string capture_id;
+  std::int64_t capture_since = 0;
+  std::int64_t capture_missing = 0;
 
   // Returns the point of the last truncate or load. Changes before it are no part of the table.
   [[nodiscard]] const changes::LogPoint& since() const { return truncates.empty() ? load : truncates.back(); }
@@ -50,7 +55,8 @@ struct BronzeState {
   }
 };
 LH_JSON_STRUCT(BronzeState, key, order_by, adopted, ledger, deletes, reload_instant, reloaded_at_us, refill_instant,
-               load, truncates, has_common_spellings, hashed, hash_check, feed_columns, gone_columns)
+               load, truncates, has_common_spellings, hashed, hash_check, feed_columns, gone_columns, capture_id,
+               capture_since, capture_missing)
 
 // Returns the table's state or, if it has none of ours yet, the state that it starts with. Fails with kUsage if it is
 // not a bronze table, or is ordered by other columns than the pipeline says.

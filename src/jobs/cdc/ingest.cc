@@ -4,6 +4,7 @@
 
 #include <arrow/api.h>
 
+#include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/day_columns.h"
 #include "jobs/cdc/ingest_files.h"
 #include "jobs/cdc/ledger_files.h"
@@ -40,7 +41,7 @@ class Ingestion {
     LH_TRY(WarnOfFiles(context_, options_, pending_, ledger_, files_->new_entries()));
     if (!files_->new_entries().empty() || (options_.reload && view_.exists)) {
       LH_TRY(Apply());
-    } else if (!pending_.updated_entries.empty()) {
+    } else if (!pending_.updated_entries.empty() || gives_up_files_) {
       LH_TRY(SaveLedgerAlone());
     } else if (!view_.exists && pending_.unfinished.empty()) {
       context_.env().events.Warn(fmt::format("there are no change files under {}", pipeline_.source_location));
@@ -56,6 +57,7 @@ class Ingestion {
     constexpr std::int64_t kMostBytes = 256 << 20;
     only_checks_ = true;
     LH_TRY(Open());
+    if (files_->new_entries().empty()) return {};
     files_->KeepFirst(kMostBytes);
     LH_TRY(OpenTable());
     LH_TRY(MergeNewFiles());
@@ -72,6 +74,7 @@ class Ingestion {
     }
     state_ = LH_TRY(ReadBronzeState(pipeline_, bronze_));
     if (view_.exists && !state_.adopted) LH_TRY(bronze_.RestoreSettings(state_.key));
+    if (pipeline_.captured) has_new_load_ = LH_TRY(StartFromNewLoad(pipeline_, view_, options_, state_));
     ledger_ = LH_TRY(Ledger::Load(context_.store, view_.state_folder, state_.ledger));
     return {};
   }
@@ -79,6 +82,8 @@ class Ingestion {
   Status Open() {
     LH_TRY(LoadState());
     pending_ = LH_TRY(FindPendingFiles(context_, ledger_, state_, options_.unskip_files));
+    if (pipeline_.captured)
+      gives_up_files_ = LH_TRY(CheckNoCapturedFileIsLost(context_, options_, pending_, ledger_, state_));
     for (const auto& [index, entry] : pending_.updated_entries) ledger_.Replace(index, entry);
     if (pending_.reload && pipeline_.on_reload != OnReload::kReplace && !options_.reload) {
       return Fail(ErrorKind::kUnsupported, "{} has new content, so DMS has reloaded the table",
@@ -94,12 +99,21 @@ class Ingestion {
   Status OpenTable() {
     base_.stored = LH_TRY(bronze_.ListFiles(std::nullopt));
     stored_ = LH_TRY(bronze_.ReadSchema());
-    if (!options_.reload && !pending_.reload) LH_TRY(CheckHashing(pipeline_, state_, stored_));
+    if (!options_.reload && !pending_.reload && !has_new_load_) LH_TRY(CheckHashing(pipeline_, state_, stored_));
     stored_data_ = view_.has_day_columns ? WithoutDayColumns(stored_) : stored_;
     base_.schema = stored_data_;
     base_.state_folder = view_.state_folder;
     base_.deletes = state_.deletes;
     base_.forget_deletes_before_ms = ForgetDeletesBeforeMs(context_);
+    if (has_new_load_) {
+      // The load has every column, in its present type.
+      result_.reloaded = true;
+      stored_data_ = nullptr;
+      StartFromNoRows(nullptr);
+    }
+    std::int64_t size_bytes = base_.stored.size_bytes();
+    for (const ObjectInfo& file : options_.reload ? pending_.listing : pending_.waiting) size_bytes += file.size_bytes;
+    LH_TRY(context_.MakeRoomFor(size_bytes));
     workers_ = LH_TRY(bronze_.StartWorkers());
     return {};
   }
@@ -289,7 +303,7 @@ class Ingestion {
   Status Apply() {
     LH_TRY(OpenTable());
     const std::optional<Merged> merged =
-        LH_TRY(options_.reload && !pending_.reload ? MergeAllFiles() : MergeNewFiles());
+        LH_TRY(options_.reload && !pending_.reload && !has_new_load_ ? MergeAllFiles() : MergeNewFiles());
     if (!merged) return LeaveWaiting();
     const bool has_changes =
         std::ranges::any_of(merged->inputs, [](const InputSummary& file) { return file.changes > 0; });
@@ -300,7 +314,9 @@ class Ingestion {
       return LeaveWaiting();
     }
     Report(*merged);
-    if (!merged->schema || merged->schema->num_fields() == 0 || (!has_changes && !replaces())) return SaveLedgerAlone();
+    // A captured load without rows makes an empty table.
+    const bool writes_rows = has_changes || replaces() || (pipeline_.captured && !stored_);
+    if (!merged->schema || merged->schema->num_fields() == 0 || !writes_rows) return SaveLedgerAlone();
 
     const bool by_day = view_.has_day_columns;
     SchemaPtr schema = NextSchema(stored_, merged->schema, by_day ? kDayColumns : std::vector<std::string>());
@@ -321,7 +337,7 @@ class Ingestion {
 
   // Until `source.table` has matched a change, it may be misspelt.
   [[nodiscard]] bool AwaitsItsTable() const {
-    return !pipeline_.source.table.empty() && !state_.adopted && !stored_ &&
+    return !pipeline_.source.table.empty() && !pipeline_.captured && !state_.adopted && !stored_ &&
            std::ranges::none_of(ledger_.entries(), [](const LedgerEntry& file) { return file.changes > 0; });
   }
 
@@ -396,6 +412,12 @@ class Ingestion {
   }
 
   Status SaveLedgerAlone() {
+    // The state would say that the old rows are those of the load.
+    if (has_new_load_) {
+      files_->LeaveWaiting();
+      result_.reloaded = false;
+      return {};
+    }
     const TableWrite write{.operation = Operation::kStateOnly, .key = state_.key};
     LH_TRY(bronze_.Commit(write, [&](const StateWriter& to) { return StateWithLedger(to); }));
     return {};
@@ -413,7 +435,9 @@ class Ingestion {
   TargetTable& bronze_;
   const TableView view_;  // This is the table as it was opened.
   bool only_checks_ = false;
-  bool is_in_ledger_ = false;  // The files of this run are in `ledger_`.
+  bool has_new_load_ = false;    // A captured load takes the place of the table's rows.
+  bool gives_up_files_ = false;  // The state is to record that captured files are lost.
+  bool is_in_ledger_ = false;    // The files of this run are in `ledger_`.
   BronzeState state_;
   Ledger ledger_;
   PendingFiles pending_;

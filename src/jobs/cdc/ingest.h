@@ -16,7 +16,8 @@ struct IngestOptions {
   std::vector<std::string> unskip_files;
   std::optional<InstantTime> roll_back;  // A dead writer left this instant pending. It is rolled back first.
   bool reload = false;                   // Every row is made again, from the files since the last full load.
-  bool allow_missing = false;            // A reload goes on even if some of those files are gone.
+  // A reload goes on even if some of those files are gone, and any ingest if captured files of a topic are.
+  bool allow_missing = false;
 };
 
 // Applies the waiting change files to bronze in one commit, and then finishes the follow-ups. A bad file fails the run

@@ -138,6 +138,10 @@ LedgerEntry UpdatedEntry(const ListedFile& listed, const SourceFacts& source) {
 Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context) {
   auto files = LH_TRY(context.store.List(context.pipeline.source_location, Depth::kAllFiles));
   std::erase_if(files, [](const ObjectInfo& file) { return !changes::IsChangeFile(file.path); });
+  if (const std::optional<Captured>& captured = context.pipeline.captured) {
+    const capture::CapturedTable& table = captured->entry();
+    std::erase_if(files, [&](const ObjectInfo& file) { return !captured->checkpoint->Counts(table, file.path); });
+  }
   for (const ObjectInfo& link : files | std::views::filter(&ObjectInfo::is_folder)) {
     context.env().events.Warn(fmt::format("{} is a symbolic link to a folder, so its files are not read",
                                           JoinPath(context.pipeline.source_location, link.path)));

@@ -26,7 +26,8 @@ struct PendingFiles {
   Time reloaded_at;                   // The first file of that reload has this time.
 };
 
-// Lists the source's change files, a full load first. It warns of each link to a folder, and leaves it out.
+// Lists the source's change files, a full load first. It warns of each link to a folder, and leaves it out. Of captured
+// files it lists those that count.
 Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context);
 
 // Lists the source and compares it with `ledger`, by the rules of file_state.h. It reads a file only where its size,

@@ -13,15 +13,15 @@ struct Start {
 };
 
 // Returns the latest day before the cut that is still exactly as we rebuilt it.
-Start FindEarlierDay(const ReplayRequest& request, const BronzeState& bronze) {
+Start FindEarlierDay(const SilverState& silver, const Days& days, std::int64_t cut_us, const BronzeState& bronze) {
   const std::int64_t truncated_us = bronze.truncates.empty() ? kEarliestUs : bronze.truncates.back().time_us;
   Start start;
-  for (const auto& [date, stored] : request.days) {
-    const auto record = request.silver.rebuilt.find(FormatDate(date));
-    if (record == request.silver.rebuilt.end()) continue;
+  for (const auto& [date, stored] : days) {
+    const auto record = silver.rebuilt.find(FormatDate(date));
+    if (record == silver.rebuilt.end()) continue;
     const RebuiltDay& day = record->second;
-    if (day.cut_us < request.cut.time_since_epoch().count() && day.cut_us > truncated_us &&
-        day.reload_instant == bronze.last_reload() && stored.instant == day.instant) {
+    if (day.cut_us < cut_us && day.cut_us > truncated_us && day.reload_instant == bronze.last_reload() &&
+        stored.instant == day.instant) {
       start = {&day, date};
     }
   }
@@ -112,8 +112,10 @@ Result<Replay> ReplayUntil(const Context& context, jobs::WorkerPool& workers, co
                                   FormatTime(Time(Duration(first_us))))};
   }
   std::erase_if(bronze.truncates, [&](const changes::LogPoint& truncate) { return truncate.time_us >= cut_us; });
-  const std::vector<ObjectInfo> listing = LH_TRY(ListChangeFiles(context));
-  Start start = FindEarlierDay(request, bronze);
+  // The ledger says which captured files bronze holds, even where the run's checkpoint is older or newer than that.
+  const std::vector<ObjectInfo> listing = LH_TRY(
+      pipeline.captured ? context.store.List(pipeline.source_location, Depth::kAllFiles) : ListChangeFiles(context));
+  Start start = FindEarlierDay(request.silver, request.days, cut_us, bronze);
   if (request.from_scratch && ChooseInputs(context, ledger, bronze, listing, nullptr, cut_us)) start = {};
   const Inputs inputs = LH_TRY(ChooseInputs(context, ledger, bronze, listing, start.day, cut_us));
 
@@ -138,6 +140,23 @@ Result<Replay> ReplayUntil(const Context& context, jobs::WorkerPool& workers, co
     if (!read.problem.empty()) return Fail(ErrorKind::kUnsupported, "{}", read.problem);
   }
   return replay;
+}
+
+std::vector<bool> NeededByLaterDays(const Ledger& ledger, BronzeState bronze, const SilverState& silver,
+                                    const Days& days) {
+  std::vector<bool> needed(ledger.entries().size());
+  // A later day may begin before or after each of the truncates since the last one that was rebuilt.
+  for (;; bronze.truncates.pop_back()) {
+    const RebuiltDay* earlier = FindEarlierDay(silver, days, kLatestUs, bronze).day;
+    const LedgerEntry* first_whole = earlier == nullptr ? nullptr : FirstReadWhole(ledger, bronze, *earlier);
+    std::int64_t from_us = earlier == nullptr ? kEarliestUs : earlier->cut_us;
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+      const LedgerEntry& entry = ledger.entries()[i];
+      if (&entry == first_whole) from_us = kEarliestUs;
+      if (ContributesRows(entry, bronze) && entry.last_event_us >= from_us) needed[i] = true;
+    }
+    if (earlier != nullptr || bronze.truncates.empty()) return needed;
+  }
 }
 
 }  // namespace lakehand::cdc

@@ -30,4 +30,8 @@ struct ReplayRequest {
 // Replays the changes before `request.cut`. Fails with kUnsupported if the change files that it needs are gone.
 Result<Replay> ReplayUntil(const Context& context, jobs::WorkerPool& workers, const ReplayRequest& request);
 
+// Returns, for each entry of the ledger, whether the replay of a day after all of `days` may read its file.
+std::vector<bool> NeededByLaterDays(const Ledger& ledger, BronzeState bronze, const SilverState& silver,
+                                    const Days& days);
+
 }  // namespace lakehand::cdc

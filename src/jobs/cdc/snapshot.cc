@@ -25,6 +25,10 @@ class DayWriter {
     const bool copies = is_today && pipeline_.silver && pipeline_.silver->cut == Cut::kRunTime;
     LH_TRY(OpenBronzeFor(copies));
     if (silver_.view().exists && state_.created) LH_TRY(silver_.RestoreSettings(key_));
+    if (context_.widen && !(copies && pipeline_.silver->as_tags)) {
+      const LiveFiles stored = LH_TRY(bronze_->ListFiles(std::nullopt));
+      LH_TRY(context_.MakeRoomFor(stored.size_bytes()));
+    }
     const auto workers = LH_TRY(silver_.StartWorkers());
     LH_TRY(RetypeDays(*workers));
     Replay rows;

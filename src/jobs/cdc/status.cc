@@ -17,7 +17,7 @@ Status AddBronze(TargetTable& bronze, StatusResult& status) {
   status.pending_instants = view.pending;
   const LiveFiles stored = LH_TRY(bronze.ListFiles(std::nullopt));
   status.files = std::ssize(stored.files);
-  for (const LiveFile& live : stored.files) status.size_bytes += live.file.size_bytes;
+  status.size_bytes = stored.size_bytes();
   return {};
 }
 
@@ -62,7 +62,7 @@ Result<StatusResult> ReadStatus(const Context& context) {
   StatusResult status{.ledger = ledger.entries()};
   for (const ObjectInfo& file : pending.waiting) status.waiting.push_back({file.path, file.size_bytes, file.modified});
   const bool shows_fault = pipeline.format == TableFormat::kIceberg && bronze->view().state_fault.has_value();
-  if (shows_fault || !status.waiting.empty()) LH_TRY(AddBlocker(context, status));
+  if (shows_fault || pipeline.captured || !status.waiting.empty()) LH_TRY(AddBlocker(context, status));
   for (const ObjectInfo& file : pending.unfinished) {
     status.waiting.push_back({file.path, file.size_bytes, file.modified, std::string(WhyUnfinished(file))});
   }

@@ -139,8 +139,13 @@ std::vector<changes::Caveat> CaveatsThatMatter(const changes::Caveats& caveats, 
 
 std::string WarningOf(const changes::Caveat& caveat, const Pipeline& pipeline) {
   const std::string count = caveat.count == 1 ? "1 value is" : fmt::format("{} values are", caveat.count);
-  return fmt::format(fmt::runtime(kWordings.at(static_cast<std::size_t>(caveat.kind)).text), caveat.column, count,
-                     ReloadCommand(pipeline));
+  std::string_view text = kWordings.at(static_cast<std::size_t>(caveat.kind)).text;
+  if (caveat.kind == CaveatKind::kUnchangedValue && pipeline.source.format == changes::Format::kPostgres) {
+    text =
+        "column '{0}': {1} sent as unchanged, with no earlier row to take it from, so a placeholder or null is stored. "
+        "Run {2}";
+  }
+  return fmt::format(fmt::runtime(text), caveat.column, count, ReloadCommand(pipeline));
 }
 
 std::vector<std::string> WarningsOfOrder(const Pipeline& pipeline, std::span<const LedgerEntry* const> applied,
@@ -255,7 +260,7 @@ Status WarnOfFiles(const Context& context, const IngestOptions& options, const P
     warn(fmt::format("--unskip-file {} changes nothing, since that file is not skipped", path));
   }
   if (options.reload) return {};
-  if (pending.is_emptied && pipeline.source.format == changes::Format::kDms) {
+  if (pending.is_emptied && !pipeline.captured && pipeline.source.format == changes::Format::kDms) {
     warn(fmt::format(
         "every applied file has gone from {}. DMS removes them when the source table is truncated or dropped. If it "
         "was, `lakehand cdc reload {} --allow-missing` keeps only the rows of the files that are there",

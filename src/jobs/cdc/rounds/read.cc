@@ -55,7 +55,9 @@ std::int64_t CountNans(const arrow::Array& column) {
 
 // Returns the hint for a file that lacks a needed column. The file may hold messages that were taken for rows.
 std::string FormatHint(const SchemaPtr& columns, changes::Format format) {
-  const auto has = [&](std::string_view name) { return FindColumn(columns, name).has_value(); };
+  const auto has = [&](std::string_view name) {
+    return format != changes::Format::kPostgres && FindColumn(columns, name).has_value();
+  };
   if (format != changes::Format::kDebezium && (has("payload") || (has("op") && (has("after") || has("before"))))) {
     return "These look like Debezium's messages. Set source.format to debezium.";
   }
@@ -78,7 +80,7 @@ class ChangeDistributor {
         slice_writer_(round.context.scratch, task.split, ChunkBytes(round.context.env)) {}
 
   Status Add(const changes::Changes& changes) {
-    if (changes.rows->num_rows() == 0) return {};
+    if (changes.rows->num_rows() == 0) return rules_.source.is_captured ? AddColumns(changes) : Status();
     if (changes.rows->num_rows() > std::numeric_limits<std::uint32_t>::max() - next_slot_) {
       return Fail(ErrorKind::kUnsupported, "it has more than 4 billion rows");
     }
@@ -88,8 +90,9 @@ class ChangeDistributor {
       const ArrayPtr marks = LH_TRY(arrow::MakeArrayFromScalar(arrow::BooleanScalar(true), rows->num_rows()));
       rows = LH_TRY(rows->AddColumn(rows->num_columns(), std::string(changes::kSourceLoad), marks));
     }
-    // Debezium leaves out no column, so a change that lacks one was made before it was added.
-    if (rules_.source.format == changes::Format::kDebezium) rows = LH_TRY(WithDefaultedColumns(rows, table_schema_));
+    // Debezium and PostgreSQL leave out no column, so a change that lacks one was made before it was added.
+    if (rules_.source.format == changes::Format::kDebezium || rules_.source.format == changes::Format::kPostgres)
+      rows = LH_TRY(WithDefaultedColumns(rows, table_schema_));
     rows = LH_TRY(fitter_.Fit(rows));
     const Labels labels = LH_TRY(Label(rows, changes));
     const BatchPtr partition_columns = LH_TRY(AsStored(rows, plan_.format.partition_columns));
@@ -141,6 +144,14 @@ class ChangeDistributor {
   // A chunk is held up to three times over while it is saved in scratch, beside the reader's own memory.
   static std::int64_t ChunkBytes(const Env& env) {
     return std::clamp<std::int64_t>(jobs::TaskBytes(env) / 10, 64 << 10, 16 << 20);
+  }
+
+  // The load of an empty table has columns and no row.
+  Status AddColumns(const changes::Changes& changes) {
+    const BatchPtr rows = LH_TRY(WithSourceColumns(changes));
+    LH_TRY(CheckColumns(*rows, changes));
+    LH_TRY(fitter_.Fit(rows));
+    return {};
   }
 
   [[nodiscard]] bool Uses(std::string_view column) const {

@@ -34,6 +34,12 @@ struct LiveFile {
 struct LiveFiles {
   ReadingSpec reading;
   std::vector<LiveFile> files;
+
+  [[nodiscard]] std::int64_t size_bytes() const {
+    std::int64_t total_bytes = 0;
+    for (const LiveFile& live : files) total_bytes += live.file.size_bytes;
+    return total_bytes;
+  }
 };
 
 // A StoredBatch holds consecutive rows of a file, deleted ones too, so that each row's number is known.
