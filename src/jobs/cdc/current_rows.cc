@@ -69,14 +69,13 @@ Status CurrentRows::MergeWaiting(std::shared_ptr<const capture::Checkpoint> chec
   if (pipeline.captured) {
     LH_TRY(FindRunningTable(pipeline, *checkpoint));
     pipeline.captured->checkpoint = std::move(checkpoint);
-  }
-  if (LH_TRY(HasNewLoad(pipeline, state_))) {
-    state_ = BronzeState{.key = state_.key, .order_by = state_.order_by, .has_common_spellings = true};
-    ledger_ = Ledger();
-    base_ = MergeBase();
+    if (LH_TRY(StartFromNewLoad(pipeline, bronze_->view(), IngestOptions(), state_))) {
+      ledger_ = Ledger();
+      base_ = MergeBase();
+    }
   }
   // A captured change never has a lower position than a remembered delete, whose file a later commit may clean.
-  if (!until.empty() && state_.order_by.front() == changes::kSourcePosition) base_.deletes.clear();
+  if (!until.empty() && pipeline.source.order_by.front() == changes::kSourcePosition) base_.deletes.clear();
   LH_TRY(CheckHashing(pipeline, state_, base_.schema));
   LH_TRY(CleanedAsConflict(MergeFiles({context_.job, context_.store, pipeline}, until)));
   if (!base_.stored.files.empty())
@@ -87,6 +86,7 @@ Status CurrentRows::MergeWaiting(std::shared_ptr<const capture::Checkpoint> chec
 Status CurrentRows::MergeFiles(const Context& context, const std::string& until) {
   const PendingFiles pending = LH_TRY(FindPendingFiles(context, ledger_, state_));
   if (pending.reload) return LoadNotIngested(context.pipeline);
+  if (context.pipeline.captured) LH_TRY(CheckNoCapturedFileIsLost(context, IngestOptions(), pending, ledger_, state_));
   LH_TRY(StartWorkers(pending.waiting));
   rules_ = RulesOf(context.pipeline, state_, ledger_, base_.schema);
   rules_.source.until = until;
@@ -112,9 +112,8 @@ Status CurrentRows::MergeFiles(const Context& context, const std::string& until)
 
 // Other machines would need a staging folder in the table.
 Status CurrentRows::StartWorkers(const std::vector<ObjectInfo>& waiting) {
-  std::int64_t size_bytes = 0;
+  std::int64_t size_bytes = base_.stored.size_bytes();
   for (const ObjectInfo& file : waiting) size_bytes += file.size_bytes;
-  for (const LiveFile& live : base_.stored.files) size_bytes += live.file.size_bytes;
   LH_TRY(context_.MakeRoomFor(size_bytes));
   workers_ = LH_TRY(jobs::ThreadExecutor().StartWorkers(context_.env(), {context_.store, context_.store}));
   return {};
