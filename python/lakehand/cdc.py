@@ -1,4 +1,4 @@
-"""The `cdc` commands. `pipelines` is a name, a pattern, or a list of them.
+"""The `cdc` commands. `pipelines` is a name, a pattern, or a list of them. `shop/public.orders` is one table of many.
 
 A `date` is a day, or a time, which stands for its day in each pipeline's time zone.
 """
@@ -6,13 +6,39 @@ A `date` is a day, or a time, which stands for its day in each pipeline's time z
 from __future__ import annotations
 
 import datetime
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from lakehand.call import Names, Options, call
+from lakehand.call import Names, Options, Place, Span, call
 from lakehand.errors import Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def init(
+    source: Place,
+    *,
+    into: str,
+    name: str | None = None,
+    location: Place | None = None,
+    topics: Names = (),
+    property: Mapping[str, str] | None = None,
+    schema_registry: str | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Looks at a database, a broker or a folder. The result's `configuration` is a pipeline for it, as YAML."""
+    return call(
+        "cdc init",
+        [source],
+        options,
+        into=into,
+        name=name,
+        location=location,
+        topics=topics,
+        property=property,
+        schema_registry=schema_registry,
+    )
 
 
 def ingest(
@@ -21,13 +47,14 @@ def ingest(
     skip_file: Names = (),
     unskip_file: Names = (),
     roll_back: str | None = None,
+    skip_gap: bool = False,
     exclude: Names = (),
     allow_empty: bool = False,
     assume_owner: bool = False,
     dry_run: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """Applies new change files to the bronze table."""
+    """Captures, if the source is a database or a broker, and applies new change files to the bronze table."""
     return call(
         "cdc ingest",
         [pipelines],
@@ -35,6 +62,7 @@ def ingest(
         skip_file=skip_file,
         unskip_file=unskip_file,
         roll_back=roll_back,
+        skip_gap=skip_gap,
         exclude=exclude,
         allow_empty=allow_empty,
         assume_owner=assume_owner,
@@ -54,7 +82,7 @@ def reload(
     dry_run: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """Makes the bronze table again from its change files, in place and in one commit."""
+    """Makes the bronze table again from a new load or from its change files, in place and in one commit."""
     return call(
         "cdc reload",
         [pipelines],
@@ -125,6 +153,7 @@ def run(
     skip_file: Names = (),
     unskip_file: Names = (),
     roll_back: str | None = None,
+    skip_gap: bool = False,
     exclude: Names = (),
     allow_empty: bool = False,
     assume_owner: bool = False,
@@ -141,6 +170,7 @@ def run(
         skip_file=skip_file,
         unskip_file=unskip_file,
         roll_back=roll_back,
+        skip_gap=skip_gap,
         exclude=exclude,
         allow_empty=allow_empty,
         assume_owner=assume_owner,
@@ -153,9 +183,37 @@ def status(pipelines: Names, *, exclude: Names = (), allow_empty: bool = False, 
     return call("cdc status", [pipelines], options, exclude=exclude, allow_empty=allow_empty)
 
 
-def verify(pipelines: Names, *, exclude: Names = (), allow_empty: bool = False, **options: Unpack[Options]) -> Result:
-    """Checks the tables' files, and that keys are unique. A finding raises DriftError."""
-    return call("cdc verify", [pipelines], options, exclude=exclude, allow_empty=allow_empty)
+def verify(
+    pipelines: Names,
+    *,
+    against_source: bool = False,
+    settle: Span | None = None,
+    exclude: Names = (),
+    allow_empty: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Checks the tables' files, that keys are unique, and if asked the database's rows. A finding raises DriftError."""
+    return call(
+        "cdc verify",
+        [pipelines],
+        options,
+        against_source=against_source,
+        settle=settle,
+        exclude=exclude,
+        allow_empty=allow_empty,
+    )
+
+
+def release(
+    pipelines: Names,
+    *,
+    exclude: Names = (),
+    allow_empty: bool = False,
+    dry_run: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Drops the slot and the publication that a pipeline has made in its database."""
+    return call("cdc release", [pipelines], options, exclude=exclude, allow_empty=allow_empty, dry_run=dry_run)
 
 
 def adopt(

@@ -178,6 +178,14 @@ def test_a_pipeline_is_converted_and_goes_on(lakehand):
     assert feed.values() == {1: "a", 2: "b"}
 
 
+def test_a_pipeline_is_drafted_for_a_folder(lakehand):
+    Feed(lakehand).write([up(1, at(1), "a")], "orders/20250212-000000001.parquet")
+    draft = api.cdc.init(Path("raw"), into="local:bronze", name="shop")
+    lakehand.configure(draft["configuration"].replace("# key: [id]", "key: [id]"))
+    [result] = api.cdc.ingest("shop/orders")["pipelines"]
+    assert (result["name"], result["ingest"]["inserted"]) == ("shop/orders", 1)
+
+
 def test_a_time_stands_for_its_day_in_the_pipelines_zone(lakehand):
     feed = Feed(lakehand, timezone="Asia/Tokyo")
     feed.write([up(1, at(11, 14), "before midnight"), up(1, at(11, 16), "after")])

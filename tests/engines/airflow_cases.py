@@ -7,6 +7,7 @@ from pathlib import Path
 from airflow import DAG
 
 from lakehand.airflow import operators as op
+from lakehand.airflow.assets import pipeline_asset
 from lakehand.airflow.moved import Asset
 from lakehand.airflow.sensors import FreshnessSensor
 
@@ -14,6 +15,10 @@ FOLDER = Path(__file__).parents[1]
 DEFAULTS = {"config": str(FOLDER / "lakehand.yaml"), "retries": 1, "retry_delay": timedelta(0)}
 TICK = datetime(2025, 2, 11, 15, 5, tzinfo=timezone.utc)
 ORDERS = "lake:sales.orders"
+
+# A task's outlets are known without running it.
+SOME_TABLES = op.CdcIngestOperator(task_id="some_tables", pipelines=["shop/public.orders", "shop/sales.*"])
+assert SOME_TABLES.outlets == [pipeline_asset(name, "bronze") for name in ("shop/public.orders", "shop")]
 
 # The interval of a plain cron line ends at the time of the run. In Airflow 3 it also starts there.
 with DAG("cases", schedule="5 15 * * *", start_date=TICK, default_args=DEFAULTS, params={"space": "sales"}) as cases:

@@ -14,4 +14,5 @@ def table_asset(table: str) -> Asset:
 
 
 def pipeline_asset(pipeline: str, tier: Literal["bronze", "silver"]) -> Asset:
+    """A pipeline, or one table of many that an operator names: `pipeline_asset("shop/public.orders", "bronze")`."""
     return Asset(f"lakehand://pipeline/{quote(pipeline, safe='')}/{tier}")

@@ -303,7 +303,10 @@ class _CdcOperator(LakehandOperator):
 
     def _assets(self) -> list[Asset]:
         names = self.pipelines if isinstance(self.pipelines, (list, tuple)) else [self.pipelines]
-        return [pipeline_asset(name, tier) for name in names if _is_known(name) for tier in self.tiers]
+        # Work on some of a pipeline's many tables, as on shop/public.orders, updates the pipeline's asset too.
+        wholes = [name.partition("/")[0] for name in names if isinstance(name, str)]
+        known = dict.fromkeys(name for name in (*names, *wholes) if _is_known(name))
+        return [pipeline_asset(name, tier) for name in known for tier in self.tiers]
 
 
 class _DailyOperator(_CdcOperator):
