@@ -290,6 +290,34 @@ def test_a_password_that_starts_a_word_is_not_given_away_by_its_mask(trial):
     assert (f"postgresql://{address}" in shown, "failed with ***" in shown) == (True, True)
 
 
+def captured(trial, **source):
+    pipeline = {"source": {"location": "./raw"} | source, "bronze": {"location": "./bronze/{table}"}}
+    alerts = {"slack-webhook": f"{trial.server.endpoint}/services/hook"}
+    trial.lakehand.configure(json.dumps({"pipelines": {"shop": pipeline}, "alerts": alerts}))
+
+
+def test_a_captured_postgresql_that_quotes_the_password(trial):
+    with tcp_server(postgres_that_refuses([])) as address:
+        uri = f"postgresql://ann:{in_url('postgres')}@{address}/db?sslpassword={in_url('key')}"
+        captured(trial, postgres=uri)
+        for words in (("cdc", "init", uri, "--into", "local:a"), ("cdc", "run", "shop"), ("doctor",)):
+            assert "authentication failed with ***" in trial.run("--json", *words)
+    assert trial.service.alerts
+
+
+def test_a_brokers_settings_that_are_refused(trial):
+    address = trial.server.endpoint.removeprefix("http://")
+    registry = f"http://ann:{in_url('registry')}@{address}"
+    properties = {"sasl.password": secret("sasl"), "security.protocol": secret("sasl")}
+    captured(trial, kafka=address, topics=["*"], properties=properties, **{"schema-registry": registry})
+    assert "security.protocol" in trial.run("--json", "cdc", "run", "shop", code=2)
+    init = ("--json", "cdc", "init", "--into", "local:a", "--schema-registry", registry)
+    options = [f"--property={name}={value}" for name, value in properties.items()]
+    assert "security.protocol" in trial.run(*init, f"kafka://{address}", *options, code=2)
+    assert "NAME=VALUE" in trial.run(*init, f"kafka://{address}", "--property", MARK, code=2)
+    assert "sasl.username" in trial.run(*init, f"kafka://ann:{secret('login')}@{address}", code=2)
+
+
 def test_a_metastore_that_quotes_the_password(trial):
     def refuse(client):
         for _ in ("mechanism", "login"):

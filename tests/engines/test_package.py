@@ -17,8 +17,10 @@ from pyiceberg.table import StaticTable
 
 from peers.process import installed
 from support import CHECKOUT
+from support.capture_db import Shop
 from support.catalogs import ROW, Lake
 from support.cdc import Feed, at, up
+from support.many_tables import Tables
 from support.package import built, install_wheel, pip
 
 TOOLCHAIN = Path(os.environ.get("LAKEHAND_TOOLCHAIN") or Path.home() / ".cache/lakehand/toolchain")
@@ -105,6 +107,8 @@ def test_both_carry_the_licences(unpacked):
     listed = dict(re.findall(r"^(\S+) \S+ \S+: (.+)$", (folder / "README.txt").read_text(), flags=re.MULTILINE))
     assert {
         "libarrow",
+        "libpq",
+        "librdkafka",
         "croaring",
         "openssl",
         "libstdcxx",
@@ -153,6 +157,26 @@ def test_the_command_becomes_the_program_and_gets_its_signals(target, lakehand):
         finally:
             process.kill()
     assert process.returncode == 143
+
+
+def test_the_wheel_captures_postgresql_over_tls_with_the_systems_certificates(target, lakehand, run, postgres18):
+    with Shop(postgres18) as shop:
+        shop.run("create table orders (id int primary key, v text); insert into orders values (1, 'loaded')")
+        tables = Tables(lakehand, shop.source(postgres=f"{shop.uri}?sslmode=verify-full&sslrootcert=system"))
+        ingest = [target / "bin/lakehand", "cdc", "ingest", "shop"]
+        run(*ingest, SSL_CERT_FILE=str(postgres18.ca_file))
+        shop.run("insert into orders values (2, 'streamed')")
+        run(*ingest, SSL_CERT_FILE=str(postgres18.ca_file))
+        shop.assert_equal(tables)
+
+
+def test_the_wheel_captures_kafka_over_tls_with_the_systems_certificates(target, lakehand, run, kafka, topics):
+    topics.send("orders", [({"id": 1}, {"id": 1, "v": "a"})])
+    properties = dict(kafka.secure_properties)
+    certificate = properties.pop("ssl.ca.location")
+    tables = Tables(lakehand, topics.source(kafka=kafka.secure_bootstrap, properties=properties))
+    run(target / "bin/lakehand", "cdc", "ingest", "shop", SSL_CERT_FILE=certificate)
+    assert tables.rows("orders") == [{"id": 1, "v": "a"}]
 
 
 def test_a_command_copied_away_says_what_to_do(target, tmp_path):

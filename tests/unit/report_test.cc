@@ -1,7 +1,10 @@
 #include "report/report.h"
 
 #include "cli/run_events.h"
+#include "config/setting.h"
 #include "monitor/alert.h"
+#include "report/jobs/cdc_watch.h"
+#include "report/jobs/pipeline_draft.h"
 #include "report/terminal/progress.h"
 #include "report/terminal/text_table.h"
 #include "testing.h"
@@ -61,6 +64,67 @@ TEST(Alert, AJobsAlertIsSentAlthoughTheRunSucceeds) {
   EXPECT_FALSE(monitor::AlertFor("sync", "host", {}, {}));
   EXPECT_EQ(monitor::AlertFor("sync", "host", {}, job_alerts).value().text,
             "lakehand sync, on host:\n- glue:a.t is at risk\n");
+}
+
+// Returns the results of a source that has captured `rows`, and of its one table, which had nothing to do.
+std::vector<cdc::PipelineResult> ResultsOfCapture(std::int64_t rows) {
+  std::vector<cdc::PipelineResult> results(2);
+  results[0].name = "shop";
+  capture::CaptureResult captured;
+  captured.recorded = {.rows = rows, .files = rows > 0 ? 1 : 0, .size_bytes = rows};
+  captured.checkpoint = 7;
+  captured.backlog = capture::Backlog{.slot = "lakehand_shop", .is_active = true, .held_bytes = 400 << 20};
+  results[0].capture = captured;
+  results[1].name = "shop/public.orders";
+  results[1].ingest = cdc::IngestResult();
+  return results;
+}
+
+TEST(PipelineReport, ASourceHasItsOwnJsonAndMetricsAndIsNoTable) {
+  const report::Report report = report::DescribePipelines(ResultsOfCapture(3), {});
+  EXPECT_EQ(DumpJson(report.json["pipelines"][0]["capture"]),
+            R"({"rows":3,"files":1,"size_bytes":3,"loaded":[],"checkpoint":7,"position":null,"expired_files":0,)"
+            R"("slot":"lakehand_shop","slot_active":true,"held_bytes":419430400,"waiting_messages":null})");
+  EXPECT_THAT(report.text, testing::HasSubstr("up to checkpoint 7; the slot lakehand_shop holds 400 MB of log\n"));
+  EXPECT_THAT(report.text, testing::EndsWith("\n1 table, 0 failed\n"));
+  const auto held = std::ranges::find(report.metrics, report::Metric::Name::kHeldLogBytes, &report::Metric::name);
+  ASSERT_TRUE(held != report.metrics.end());
+  EXPECT_EQ(held->table, "shop/source");
+  EXPECT_EQ(held->value, 400 << 20);
+}
+
+TEST(PipelineReport, AWatchTellsOnlyOfWorkAndOfFailuresThatBeginOrEnd) {
+  report::PipelineWatch watch;
+  EXPECT_EQ(watch.DescribePass(ResultsOfCapture(0), {}, Time()).text, "");
+  EXPECT_THAT(watch.DescribePass(ResultsOfCapture(3), {}, Time()).text,
+              testing::AllOf(testing::StartsWith("shop: captured 3 rows"), testing::Not(testing::HasSubstr("orders"))));
+
+  std::vector<cdc::PipelineResult> failing = ResultsOfCapture(0);
+  std::vector<bool> alerts;
+  for (const ErrorKind kind : {ErrorKind::kTransient, ErrorKind::kTransient, ErrorKind::kDenied}) {
+    failing[1].error = Fail(kind, "attempt {}", alerts.size());
+    alerts.push_back(monitor::AlertFor("cdc run", "host", watch.DescribePass(failing, {}, Time()), {}).has_value());
+  }
+  EXPECT_THAT(alerts, testing::ElementsAre(true, false, true));
+  EXPECT_THAT(watch.DescribePass(ResultsOfCapture(0), {}, Time()).notices,
+              testing::ElementsAre("shop/public.orders has recovered"));
+}
+
+TEST(PipelineDraft, OddNamesStayDataAndNoTwoTablesShareATarget) {
+  const std::string odd = "a: \"b\"\n${HOME} #";
+  report::PipelineDraft draft{.name = "shop", .into = "lake:bronze"};
+  for (const char* name : {"Orders", "orders", "orders_2"})
+    draft.tables.emplace_back().source = {.schema = "public", .table = name};
+  report::DraftTable& refused = draft.tables.emplace_back();
+  refused.source = {.schema = "public", .table = odd};
+  refused.refusal = Fail(ErrorKind::kUnsupported, "{} has no key", odd).WithHint("Run:\nALTER TABLE;");
+
+  const config::Setting root = config::Setting::Parse(report::DescribeDraft(draft).text, "lakehand.yaml").value();
+  const config::Setting shop = root["pipelines"]["shop"];
+  EXPECT_THAT(shop["source"]["exclude-tables"].Texts().value(), testing::ElementsAre("public." + odd));
+  EXPECT_EQ(shop["bronze"]["table"].Text().value(), "lake:bronze.{schema}_{table}");
+  EXPECT_THAT(shop["tables"].Keys().value(), testing::ElementsAre("public.orders"));
+  EXPECT_EQ(shop["tables"]["public.orders"]["bronze"]["table"].Text().value(), "lake:bronze.public_orders_3");
 }
 
 TEST(TextForPeople, AmountsAreRounded) {

@@ -1,0 +1,123 @@
+"""`cdc init` on each kind of source, and what `doctor` says of such pipelines."""
+
+import json
+
+import pytest
+
+from support.cdc import Feed, at, up
+from support.many_tables import Tables
+from support.messages import postgres
+
+
+def init(lakehand, source, *words):
+    """Writes lakehand.yaml as a shell's `>` would."""
+    lakehand.configure("")
+    run = lakehand("cdc", "init", source, "--into", "local:bronze", *words)
+    lakehand.configure(run.stdout)
+    return run
+
+
+def ids_in(lakehand, table):
+    lines = lakehand("cat", f"local:bronze.{table}", "--columns", "id", "--format", "jsonl").stdout.splitlines()
+    return sorted(json.loads(line)["id"] for line in lines)
+
+
+def test_a_databases_pipeline_runs_as_it_is_printed(lakehand, shop):
+    shop.run("""
+        create schema sales;
+        create table orders (id int primary key, year int); insert into orders values (1);
+        create table sales.orders (id int primary key); insert into sales.orders values (2);
+        create table sales."Orders" (id int primary key); insert into sales."Orders" values (3);
+        create table audit (what text)""")
+    printed = init(lakehand, f"{shop.uri}?sslmode=disable&sslpassword=dummy-phrase")
+    variable = f"{shop.name.upper()}_PASSWORD"
+    assert "dummy-" not in printed.stdout + printed.stderr
+    assert f"postgresql://test:${{{variable}}}@" in printed.stdout
+    assert "no replica identity" in printed.stdout
+    assert "left out public.audit" in printed.stderr
+    assert shop.run("select count(*) from pg_publication") == [(0,)]
+
+    lakehand.env |= {variable: "dummy-password", f"{shop.name.upper()}_SSLPASSWORD": "dummy-phrase"}
+    assert "source" in {check["kind"] for check in lakehand.json("doctor")["checks"]}
+    assert lakehand.json("cdc", "run", shop.name)["warnings"] == []
+    assert [ids_in(lakehand, name) for name in ("public_orders", "sales_orders_2", "sales_orders")] == [[1], [2], [3]]
+
+
+def test_a_brokers_pipeline_has_the_format_of_its_topics_and_no_password(lakehand, kafka, topics):
+    topics.send("orders", [({"id": 1}, postgres("c", 10, {"id": 1, "v": "a"}))])
+    topics.send("offsets", [({"id": 1}, {"position": 10})])
+    properties = [f"--property={name}={value}" for name, value in kafka.secure_properties.items()]
+    printed = init(lakehand, f"kafka://{kafka.secure_bootstrap}", "--topics", topics.full("*"), *properties)
+    password = kafka.secure_properties["sasl.password"]
+    assert password not in printed.stdout + printed.stderr
+    assert 'format: "debezium"' in printed.stdout
+    assert f'- "{topics.full("offsets")}"' in printed.stdout
+
+    lakehand("cdc", "ingest", topics.prefix, env={f"{topics.prefix.upper()}_SASL_PASSWORD": password})
+    assert ids_in(lakehand, "orders") == [1]
+
+
+@pytest.mark.parametrize(
+    ("file", "pattern", "kind", "table"),
+    [
+        ("public/orders/2025/02/20250212-000000001.parquet", "raw/{schema}/{table}", "dms", "orders"),
+        ("orders/changes.parquet", "raw/{table}", "dms", "orders"),
+        ("topics/shop/orders/partition=0/a.json", "raw/topics/{schema}/{table}", "debezium", "orders"),
+        ("rows.csv", "raw", "plain", "raw"),
+    ],
+)
+def test_the_level_and_the_format_of_folders_are_found(lakehand, file, pattern, kind, table):
+    feed = Feed(lakehand)
+    if kind == "dms":
+        feed.write([up(1, at(1))], file)
+    else:
+        feed.put([postgres("c", 10, {"id": 1})] if kind == "debezium" else "id,v\n1,a\n", file)
+    if "{" in pattern:
+        feed.put("These are our feeds.", "README")
+    printed = init(lakehand, "./raw")
+    assert f'location: "{lakehand.folder}/{pattern}"' in printed.stdout
+    assert f'format: "{kind}"' in printed.stdout
+    assert "fill in `key`" in printed.stderr
+
+    lakehand.configure(printed.stdout.replace("# key: [id]", "key: [id]"))
+    lakehand("cdc", "ingest", "raw")
+    assert ids_in(lakehand, table) == [1]
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "said"),
+    [
+        (("raw", "--into", "local:a"), 2, "no database, broker or folder"),
+        (("./raw", "--into", "local"), 2, "one namespace"),
+        (("./raw", "--into", "local:a", "--topics", "a"), 2, "--topics is for"),
+        (("./raw", "--into", "local:a", "--name", "a/b"), 2, "--name takes"),
+        (("./raw", "--into", "local:a"), 1, "found no change file"),
+    ],
+)
+def test_what_init_cannot_look_at_is_refused(lakehand, words, code, said):
+    run = lakehand("cdc", "init", *words, code=code)
+    assert (said in run.stderr, run.stdout) == (True, "")
+
+
+def test_doctor_prints_the_sql_that_a_role_needs(lakehand, shop):
+    role = f"reader_{shop.name}"
+    shop.run(f"create table orders (id int primary key); create role {role} login password 'dummy-password'")
+    try:
+        Tables(lakehand, shop.source(postgres=shop.uri.replace("//test:", f"//{role}:")))
+        lines = [line.strip() for line in lakehand("doctor", code=4).stdout.splitlines()]
+    finally:
+        shop.run(f"drop role {role}")
+    assert any(line.startswith("ALTER ROLE") and line.endswith("REPLICATION;") for line in lines), lines
+    assert any(line.startswith("ok") and "lake:bronze.*" in line for line in lines), lines
+    assert not (lakehand.folder / "raw").exists()
+
+
+def test_the_policy_covers_the_captured_files_and_every_table(lakehand, glue):
+    source = {"postgres": "postgresql://127.0.0.1:1/unused", "location": "s3://raw/shop"}
+    bronze = {"location": "s3://lake/bronze/{table}", "table": "glue:bronze.shop_{table}"}
+    pipelines = {"shop": {"source": source, "bronze": bronze}}
+    lakehand.configure(json.dumps({"catalog": {"glue": glue.properties}, "pipelines": pipelines}))
+    allowed = {each["Sid"]: each["Resource"] for each in lakehand.json("doctor", "--policy")["policy"]["Statement"]}
+    assert allowed["WriteCapturedFiles"] == ["arn:aws:s3:::raw/shop/*"]
+    assert allowed["WriteHudiFiles"] == ["arn:aws:s3:::lake/bronze/*"]
+    assert any(resource.endswith(":table/bronze/shop_*") for resource in allowed["KeepHudiEntries"])
