@@ -72,6 +72,15 @@ class Reader:
         lakehand.env["PATH"] = f"{BINARY.parent}:{os.defpath}"
         lakehand("copy", "local:sales.orders", "hms:sales.orders", "--location", "./hms/orders")
 
+    def add_shop(self, shop):
+        """Gives the reader a database, and the pipeline `shop` that has captured it."""
+        shop.run("create table orders (id int primary key, v text); insert into orders values (1, 'a')")
+        settings = json.loads((self.lakehand.folder / "lakehand.yaml").read_text())
+        pipeline = {"table-format": "iceberg", "source": shop.source(location="./captured")}
+        settings["pipelines"]["shop"] = pipeline | {"bronze": {"table": "glue:shop.{table}"}, "silver": {"mode": "tag"}}
+        self.lakehand.configure(json.dumps(settings))
+        self.lakehand("cdc", "ingest", "shop")
+
     def replicate(self):
         """As S3's replication would. Gives the name of the current metadata file."""
         source = self.lakehand.json("copy", "local:sales.orders", "glue:sales.orders")
@@ -99,10 +108,14 @@ class Reader:
 
 
 @pytest.mark.parametrize("line", COMMANDS, ids=[f"{page}: {line}" for line, page in COMMANDS.items()])
-def test_a_command_runs(lakehand, bucket, glue, snowflake, moto, line):
+def test_a_command_runs(lakehand, bucket, glue, snowflake, moto, request, line):
+    assert "kafka://" not in line, "no broker is started here: give the block the language `console`"
     with webhook() as slack:
         reader = Reader(lakehand, bucket, glue, snowflake, moto, slack)
-        if "--files-already-copied" in line:
+        if re.search(r"postgresql://|[ ']shop\b", line):
+            reader.add_shop(shop := request.getfixturevalue("shop"))
+            line = re.sub(r"postgresql://[^\s'\"]+", shop.uri, line)
+        elif "--files-already-copied" in line:
             line = line.replace("00042-abc.metadata.json", reader.replicate())
         elif not re.search(r"(sync|migrate) hms", line):
             for step in (step for words, step in BEFORE.items() if words in line):
