@@ -24,8 +24,8 @@ std::optional<PipelinePattern> SplitPipelinePattern(const std::string& text, con
     return std::ranges::any_of(all, [&](const std::string& name) { return MatchesGlob(glob, name); });
   };
   if (matches_any(text)) return PipelinePattern{text, ""};
-  for (std::size_t slash = 0; slash + 1 < text.size(); ++slash) {
-    if (text[slash] == '/' && matches_any(std::string_view(text).substr(0, slash)))
+  for (std::size_t slash = text.size(); slash-- > 0;) {
+    if (text[slash] == '/' && slash + 1 < text.size() && matches_any(std::string_view(text).substr(0, slash)))
       return PipelinePattern{text.substr(0, slash), text.substr(slash + 1)};
   }
   return std::nullopt;
