@@ -102,3 +102,11 @@ class Tables:
 def results_of(report):
     """The results in the JSON of a run, or of a pass of a watch, as `Tables.run` gives them."""
     return {result["name"].removeprefix("shop/"): result for result in report.get("pipelines", [])}
+
+
+def put_rows(tables, name, *rows):
+    """Adds a file of JSON lines to raw/SCHEMA/TABLE. It appears whole, so a watch may be running."""
+    folder = tables.raw.joinpath(*name.rsplit(".", 1))
+    folder.mkdir(parents=True, exist_ok=True)
+    (draft := folder / ".draft").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return draft.rename(folder / f"{len(list(folder.iterdir())):04d}.jsonl")
