@@ -3,7 +3,7 @@ CACHE := $(or $(LAKEHAND_CACHE),$(HOME)/.cache/lakehand)
 PEERS ?= $(or $(LAKEHAND_PEERS),$(HOME)/.cache/lakehand-peers)
 JOBS ?= $(shell nproc)
 RACES ?= upsert-recent upsert-uniform upsert-wide upsert-debezium iceberg-recent iceberg-uniform iceberg-merge-on-read \
-  snapshot inventory copy cat compact compact-deletes expire
+  snapshot inventory copy cat compact compact-deletes expire capture-watch
 BENCH_ARGS ?=
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?=

@@ -13,6 +13,7 @@ class Goal:
     times_faster: dict[str, float]
     peak_mb: float | None = None
     size_to_spark: float | None = None  # the greatest ratio of lakehand's new files to Spark's
+    seconds: float | None = None  # the most that lakehand may take, in a race without a peer
 
     def against(self, contender: str) -> float | None:
         return self.times_faster.get("spark" if contender.startswith("spark") else contender)
@@ -33,6 +34,7 @@ GOALS = {
     "compact": Goal({"spark": 8, "iceberg-go": 3, "duckdb": 2}, 300, size_to_spark=1.1),
     "compact-deletes": Goal({"spark": 10, "iceberg-go": 3}),
     "expire": Goal({"spark": 10, "iceberg-go": 2}),
+    "capture-watch": Goal({}, 400, seconds=10),
 }
 
 
@@ -44,6 +46,8 @@ def _row(race: str, name: str, laps: dict[str, Lap]) -> list[str]:
     lap, goal, ratio, verdict = laps[name], GOALS.get(race, Goal({})), "", ""
     if name == "lakehand" and goal.peak_mb:
         verdict = _verdict(f"{goal.peak_mb:.0f} MB", lap.peak_mb <= goal.peak_mb)
+        if goal.seconds:
+            verdict += "; " + _verdict(f"{goal.seconds:g} s", lap.seconds <= goal.seconds)
     elif name != "lakehand" and "lakehand" in laps:
         times = lap.work_seconds / laps["lakehand"].seconds
         ratio = f"{times:.2f}" if times < 10 else f"{times:.0f}"
