@@ -24,6 +24,7 @@ std::vector<Target> HudiTargets();
 std::vector<Target> IcebergTargets();
 std::vector<Target> MaintainTargets();
 std::vector<Target> ParquetTargets();
+std::vector<Target> PostgresTargets();
 std::vector<Target> ScanTargets();
 std::vector<Target> SettingTargets();
 std::vector<Target> ThriftTargets();
