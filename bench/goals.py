@@ -34,6 +34,8 @@ GOALS = {
     "compact": Goal({"spark": 8, "iceberg-go": 3, "duckdb": 2}, 300, size_to_spark=1.1),
     "compact-deletes": Goal({"spark": 10, "iceberg-go": 3}),
     "expire": Goal({"spark": 10, "iceberg-go": 2}),
+    "capture-changes": Goal({"pg_recvlogical": 1 / 1.3, "debezium": 5}, 400),
+    "capture-load": Goal({"psql": 1 / 2.5}, 400),
     "capture-kafka": Goal({"iceberg-sink": 2}, 400),
     "capture-watch": Goal({}, 400, seconds=10),
 }
