@@ -23,8 +23,8 @@ constexpr std::string_view kSlotStatusQuery = R"(
   select true as "exists", s.active_pid as reader,
     s.database = current_database() and s.plugin = 'pgoutput' and not s.temporary and not s.two_phase as is_readable,
     coalesce(to_jsonb(s) ->> 'invalidation_reason',
-      case when s.wal_status = 'lost' then 'wal_removed' when (to_jsonb(s) ->> 'conflicting') = 'true' then 'conflict' end)
-      as why_lost,
+      case when s.wal_status = 'lost' then 'wal_removed'
+        when (to_jsonb(s) ->> 'conflicting') = 'true' then 'conflict' end) as why_lost,
     s.restart_lsn - '0/0'::pg_lsn as restart_lsn, s.confirmed_flush_lsn - '0/0'::pg_lsn as confirmed_lsn
   from pg_replication_slots s where s.slot_name = $1::name)";
 
