@@ -2,6 +2,8 @@
 #include <arrow/json/from_string.h>
 
 #include "avro/container.h"
+#include "capture/checkpoint.h"
+#include "captured_testing.h"
 #include "changes/source.h"
 #include "memory_store.h"
 #include "rows/arrow_result.h"
@@ -37,6 +39,7 @@ BatchPtr SeedRows() {
 
 changes::Source SourceFor(Format format, unsigned choice) {
   changes::Source source{.format = format, .key = {"id"}, .event_time = "ts"};
+  source.is_captured = format == Format::kPostgres;
   source.exact_types = (choice & kIcebergTypes) != 0;
   if ((choice & (kDeclared | kHeaderless)) != 0) {
     source.columns = {{"id", "int"},     {"v", "string"},           {"ts", "timestamptz"},
@@ -201,6 +204,47 @@ Seeds ParquetSeeds() {
   return seeds;
 }
 
+// Each file is read with the settings of its capture, and with others.
+Seeds CapturedFileSeeds() {
+  changes::CapturedRows rows = MakeCapturedRows(SeedRows(), "ID");
+  rows.unchanged = Sure(AsResult(arrow::json::ArrayFromJSONString(arrow::utf8(), R"([",v?tags,day,ratio", null])")));
+  rows.caveats.Add(changes::CaveatKind::kInfinity, "day");
+  rows.column_lists.push_back({.names = SeedRows()->schema()->field_names(), .with_default = {"v"}});
+  const std::vector<changes::CapturedRows> batches{rows, MakeCapturedRows(RowWithoutColumns(), "T", 3),
+                                                   MakeCapturedRows(SeedRows(), "LS", 4)};
+  Seeds seeds;
+  for (const unsigned choice : {0U, kEdited}) {
+    MemoryStore store;
+    Sure(changes::WriteCapturedFile(store, "/file", SourceFor(Format::kPostgres, choice), batches));
+    const std::string file = Sure(store.Get("/file"));
+    AddUnderEachSetting(file, seeds);
+    seeds.push_back(WithChoice(choice | kIcebergTypes | kKnown, file));
+  }
+  return seeds;
+}
+
+Seeds CheckpointSeeds() {
+  capture::Checkpoint checkpoint{
+      .id = "id", .number = 3, .kind = "postgres", .position = "00000000016B3748.0000000000"};
+  checkpoint.writers = {{"0123456789ab", 2}, {"ba9876543210", 3}};
+  checkpoint.FindOrAdd({.schema = "public", .table = "orders", .key = {"id"}}).since = 2;
+  checkpoint.FindOrAdd({.table = "events", .topic = "shop.events"}).stop.message = "a message is bad";
+  return {DumpJson(Json(checkpoint))};
+}
+
+// No file both counts and is discarded, and a checkpoint that was read can be stored again.
+Status RunCheckpoint(std::string_view input) {
+  constexpr std::string_view kFile = "000000000002-0123456789ab-000000.parquet";
+  const capture::Checkpoint checkpoint = LH_TRY(capture::ParseCheckpoint(input));
+  for (const capture::CapturedTable& table : checkpoint.tables) {
+    LH_CHECK(checkpoint.Find(table.source.name()) != nullptr);
+    LH_CHECK(!checkpoint.Counts(table, kFile) || !checkpoint.IsDiscarded(table, kFile));
+    LH_CHECK(ParentOf(capture::FolderOf("/raw", table.source.name())) == "/raw");
+  }
+  LH_CHECK(Sure(capture::ParseCheckpoint(DumpJson(Json(checkpoint)))).number == checkpoint.number);
+  return {};
+}
+
 }  // namespace
 
 std::vector<Target> ChangeTargets() {
@@ -210,7 +254,9 @@ std::vector<Target> ChangeTargets() {
           {"dms", DmsSeeds, Run<Format::kDms>},
           {"avro-changes", AvroChangeSeeds, Run<Format::kDebezium>},
           {"orc", OrcSeeds, Run<Format::kPlain>},
-          {"parquet-changes", ParquetSeeds, Run<Format::kDebezium>}};
+          {"parquet-changes", ParquetSeeds, Run<Format::kDebezium>},
+          {"captured", CapturedFileSeeds, Run<Format::kPostgres>},
+          {"checkpoint", CheckpointSeeds, RunCheckpoint}};
 }
 
 }  // namespace lakehand::fuzz
