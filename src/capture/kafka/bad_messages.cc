@@ -68,13 +68,13 @@ Error StopAtBadMessage(const TopicSettings& settings, const DecodeAttempt& attem
 
 Status SetBadMessagesAside(const Env& env, const TopicSettings& settings, const DecoderState& state,
                            std::span<const BadMessage> messages, capture::Recorder& recorder) {
-  if (messages.empty()) return {};
-  const capture::RulesPtr stray = LH_TRY(RulesForStrayMessage(settings, state));
+  capture::RulesPtr stray;
   // Only the table's own rules tell whether a message holds values that no file may have.
   const bool knows_stray_table = settings.format == changes::Format::kPlain ||
                                  (settings.format == changes::Format::kDebezium && !state.tables.empty());
   std::map<std::string, SetAsideFile> files;
   for (const BadMessage& bad : messages) {
+    if (!bad.table && !stray) stray = LH_TRY(RulesForStrayMessage(settings, state));
     const capture::RulesPtr& own = bad.table ? bad.table : stray;
     const bool with_bytes =
         (bad.table || knows_stray_table) && own->source.excluded.empty() && own->source.hashed.empty();

@@ -117,8 +117,8 @@ class TopicDecoder::Impl {
     const std::vector<std::string> names = ColumnsOfKey(reader.ReadKey(message).value_or(Payload()));
     if (names.empty() || is_table_key(names)) return;
     env_.events.Warn(fmt::format(
-        "topic {}: the messages' key is now ({}), but rows of {} are still told apart by ({}). Set the table's `key`, "
-        "and reload it",
+        "topic {}: the messages' key is now ({}), but rows of {} are still told apart by ({}). A table's key cannot "
+        "change, so capture a new snapshot into a new pipeline, with `key` set",
         settings_.topic, fmt::join(names, ", "), table.source.name(), fmt::join(source.key, ", ")));
   }
 
