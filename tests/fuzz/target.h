@@ -22,6 +22,7 @@ struct Target {
 std::vector<Target> ChangeTargets();
 std::vector<Target> HudiTargets();
 std::vector<Target> IcebergTargets();
+std::vector<Target> KafkaTargets();
 std::vector<Target> MaintainTargets();
 std::vector<Target> ParquetTargets();
 std::vector<Target> PostgresTargets();
