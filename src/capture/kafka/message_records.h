@@ -19,7 +19,6 @@ class MessageRecords {
 
   // `value` is the message's, and is edited in place.
   Status Add(const Message& message, const Payload& value);
-  changes::Caveats& caveats() { return observer_.caveats(); }
   // Notes the table's name and the types of its key in `table`. Nothing may be added afterwards.
   changes::Observations Finish(DecodedTable& table);
 
