@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -38,8 +38,8 @@ ENGINE = {
 class Debezium:
     """One connector, which can be killed and started again. The files that it has written stay."""
 
-    def __init__(self, home: Path, out: Path, log: BinaryIO) -> None:
-        self._home, self._out, self._log = home, out, log
+    def __init__(self, home: Path, command: Sequence[str], log: BinaryIO) -> None:
+        self._home, self._command, self._log = home, command, log
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -47,9 +47,8 @@ class Debezium:
         log = Path(self._log.name)
         seen = log.stat().st_size
         (self._home / "withhold").unlink(missing_ok=True)
-        command = [*JAVA, "-cp", f"{self._home}:{classpath('debezium')}", "Sink", str(self._out)]
         self._process = subprocess.Popen(
-            command, cwd=self._home, stdin=subprocess.DEVNULL, stdout=self._log, stderr=self._log
+            self._command, cwd=self._home, stdin=subprocess.DEVNULL, stdout=self._log, stderr=self._log
         )
         self.wait_until(lambda: b"Starting streaming" in log.read_bytes()[seen:])
 
@@ -89,6 +88,23 @@ def debezium(
 
     A form is Kafka Connect's `value.converter` and `transforms` settings, and a `format`: json, avro or parquet.
     """
+    with scratch() as home, log_file("debezium", home) as log:
+        write_properties(home / "connector.properties", {**ENGINE, **connector_for(database), **settings})
+        (home / "journal").touch()
+        (home / "forms").mkdir()
+        for name, form in forms.items():
+            write_properties(home / "forms" / name, form)
+        javac = ["javac", *(f"-J{flag}" for flag in JVM_FLAGS), "-proc:none", "-cp", classpath("debezium")]
+        subprocess.run([*javac, "-d", home, LAUNCHERS / "Sink.java"], stdout=log, stderr=log, check=True)
+        engine = Debezium(home, [*JAVA, "-cp", f"{home}:{classpath('debezium')}", "Sink", str(out.absolute())], log)
+        try:
+            yield engine
+        finally:
+            engine.kill()
+
+
+def connector_for(database: str) -> dict[str, object]:
+    """The settings with which Debezium reads the database at a URI."""
     uri = urlsplit(database)
     connection = {
         "database.hostname": uri.hostname,
@@ -97,20 +113,8 @@ def debezium(
         "database.password": uri.password,
         "database.dbname" if uri.scheme == "postgresql" else "database.include.list": uri.path[1:],
     }
-    with scratch() as home, log_file("debezium", home) as log:
-        _write_properties(home / "connector.properties", {**ENGINE, **CONNECTORS[uri.scheme], **connection, **settings})
-        (home / "journal").touch()
-        (home / "forms").mkdir()
-        for name, form in forms.items():
-            _write_properties(home / "forms" / name, form)
-        javac = ["javac", *(f"-J{flag}" for flag in JVM_FLAGS), "-proc:none", "-cp", classpath("debezium")]
-        subprocess.run([*javac, "-d", home, LAUNCHERS / "Sink.java"], stdout=log, stderr=log, check=True)
-        engine = Debezium(home, out.absolute(), log)
-        try:
-            yield engine
-        finally:
-            engine.kill()
+    return {**CONNECTORS[uri.scheme], **connection}
 
 
-def _write_properties(path: Path, properties: Mapping[str, object]) -> None:
+def write_properties(path: Path, properties: Mapping[str, object]) -> None:
     path.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))

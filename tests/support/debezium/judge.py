@@ -122,36 +122,37 @@ class Pipeline:
         return hudi_rs(self.bronze) if self.case.target == "hudi" else self.lake.rows(self.entry)
 
     def differences(self, truth):
-        """An example for each column that differs, and under ROWS the keys that only the table has."""
-        kinds = self.kinds(truth)
-        wanted = [
-            {
-                column: from_database(kind, text)
-                for (column, kind), text in zip(kinds.items(), row.values(), strict=True)
-            }
-            for row in truth["rows"]
-        ]
-        stored = [
-            {column: from_table(kinds.get(column, ""), value) for column, value in row.items() if is_data(column)}
-            for row in self.rows()
-        ]
+        rows = [{column: value for column, value in row.items() if is_data(column)} for row in self.rows()]
+        return differences(truth, self.kinds(truth), [self.stored_name(column) for column in truth["key"]], rows)
 
-        def key_of(row):
-            return tuple(row.get(self.stored_name(column)) for column in truth["key"])
 
-        found = {}
-        if twice := [key for key, count in Counter(map(key_of, stored)).items() if count > 1]:
-            found["keys"] = f"occur twice: {twice}"
-        wanted, stored = ({key_of(row): row for row in rows} for rows in (wanted, stored))
-        if missing := wanted.keys() - stored.keys():
-            found["rows of the database"] = f"are missing: {missing!r:.200}"
-        if extra := stored.keys() - wanted.keys():
-            found[ROWS] = f"are still there: {extra!r:.200}"
-        for key in wanted.keys() & stored.keys():
-            for column in wanted[key].keys() | stored[key].keys():
-                if (has := stored[key].get(column)) != (should := wanted[key].get(column)):
-                    found[column] = f"of {key} is {has!r:.80}, not {should!r:.80}"
-        return found
+def differences(truth, kinds, key_columns, rows):
+    """An example for each column that differs, and under ROWS the keys that only the table has.
+
+    `kinds` has the kind of each of the database's columns, under the name that the table's `rows` give it.
+    """
+    wanted = [
+        {column: from_database(kind, text) for (column, kind), text in zip(kinds.items(), row.values(), strict=True)}
+        for row in truth["rows"]
+    ]
+    stored = [{column: from_table(kinds.get(column, ""), value) for column, value in row.items()} for row in rows]
+
+    def key_of(row):
+        return tuple(row.get(column) for column in key_columns)
+
+    found = {}
+    if twice := [key for key, count in Counter(map(key_of, stored)).items() if count > 1]:
+        found["keys"] = f"occur twice: {twice}"
+    wanted, stored = ({key_of(row): row for row in rows} for rows in (wanted, stored))
+    if missing := wanted.keys() - stored.keys():
+        found["rows of the database"] = f"are missing: {missing!r:.200}"
+    if extra := stored.keys() - wanted.keys():
+        found[ROWS] = f"are still there: {extra!r:.200}"
+    for key in wanted.keys() & stored.keys():
+        for column in wanted[key].keys() | stored[key].keys():
+            if (has := stored[key].get(column)) != (should := wanted[key].get(column)):
+                found[column] = f"of {key} is {has!r:.80}, not {should!r:.80}"
+    return found
 
 
 def is_data(column):
