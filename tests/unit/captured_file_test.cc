@@ -147,6 +147,19 @@ TEST_F(CapturedFileTest, SettingsMadeLaterApply) {
   EXPECT_THAT(seen.column_lists.at(0).names, testing::ElementsAre("id", "b", "email", "n"));
 }
 
+TEST_F(CapturedFileTest, ALaterRenameJoinsTwoColumnsUnlessARowHasBoth) {
+  const ArrayPtr ids = Values(arrow::int64(), "[1, 2, 3]");
+  const ArrayPtr before = Texts(R"(["a", null, null])");
+  const ArrayPtr after = Texts(R"([null, "b", null])");
+  Write({MakeCapturedRows(BatchOf({{"s", before}, {"label", after}, {"id", ids}, {"note", before}}), "III")});
+
+  source_.renames = {{"label", "s"}};
+  const ArrayPtr joined = Texts(R"(["a", "b", null])");
+  EXPECT_TRUE(Same(ReadOneBatch().rows, BatchOf({{"s", joined}, {"id", ids}, {"note", before}})));
+  source_.renames = {{"note", "s"}};
+  EXPECT_THAT(Read(), FailsWith(ErrorKind::kUnsupported, "both called 's'"));
+}
+
 TEST_F(CapturedFileTest, NoSettingAppliesTwice) {
   source_.renames = {{"a", "b"}, {"b", "a"}};
   source_.hashed = {"id"};

@@ -1,6 +1,7 @@
 #include "changes/captured/columns.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <arrow/api.h>
 
@@ -59,6 +60,37 @@ std::unique_ptr<Source> SettingsForTyping(const Source& source, std::span<const 
   return typing;
 }
 
+// Adds `column` to `fields` unless it can join one of the same name, and returns its place there.
+int PlaceCapturedColumn(const std::shared_ptr<arrow::Field>& column, bool may_join, arrow::FieldVector& fields) {
+  const int count = static_cast<int>(fields.size());
+  for (int place = 0; may_join && place < count; ++place) {
+    if (fields[place]->name() != column->name()) continue;
+    if (fields[place]->type()->id() == arrow::Type::NA) fields[place] = column;
+    if (column->type()->id() == arrow::Type::NA || column->type()->Equals(*fields[place]->type())) return place;
+  }
+  fields.push_back(column);
+  return count;
+}
+
+// Returns each row's value from whichever of two arrays of one type has it.
+Result<ArrayPtr> ValuesOfEither(const ArrayPtr& first, const ArrayPtr& second, const std::string& name) {
+  const auto count = static_cast<std::uint32_t>(first->length());
+  std::vector<std::uint32_t> chosen;
+  for (std::uint32_t row = 0; row < count; ++row) {
+    if (first->IsValid(row) && second->IsValid(row)) {
+      return Fail(ErrorKind::kUnsupported, "a row has values in two columns that are both called '{}'", name)
+          .WithHint("Give each a name of its own under source.rename.");
+    }
+    chosen.push_back(first->IsValid(row) ? row : count + row);
+  }
+  const arrow::ArrayVector arrays{first, second};
+  const ArrayPtr both = LH_TRY(arrow::Concatenate(arrays));
+  const arrow::FieldVector fields{arrow::field(name, both->type())};
+  const BatchPtr batch = arrow::RecordBatch::Make(arrow::schema(fields), both->length(), arrow::ArrayVector{both});
+  const BatchPtr taken = LH_TRY(TakeRows(batch, chosen));
+  return taken->column(0);
+}
+
 }  // namespace
 
 Result<CapturedColumns> CapturedColumns::Of(const SchemaPtr& data, const CapturedFooter& footer, const Source& source,
@@ -77,7 +109,9 @@ Result<CapturedColumns> CapturedColumns::Of(const SchemaPtr& data, const Capture
       hashed.push_back(name);
     }
     columns.wanted_.push_back(index);
-    fields.push_back(arrow::field(name, column->type()));
+    // Of two hashed columns, the file may hold one as it came.
+    const bool may_join = !source.renames.empty() && !HasName(source.hashed, name);
+    columns.places_.push_back(PlaceCapturedColumn(arrow::field(name, column->type()), may_join, fields));
   }
   columns.typing_ = SettingsForTyping(source, hashed);
   const FeedType type = FeedTypeOfStored(*arrow::struct_(fields));
@@ -85,16 +119,30 @@ Result<CapturedColumns> CapturedColumns::Of(const SchemaPtr& data, const Capture
   columns.feed_ = LH_TRY(FeedColumns::Of(arrow::schema(fields), type, origin));
 
   const std::vector<std::string> present = columns.feed_->list().names;
-  for (std::size_t place = 0; place < present.size(); ++place) {
-    columns.names_[NameInUnchanged(data->field(columns.wanted_[place])->name())] = present[place];
+  for (std::size_t i = 0; i < columns.wanted_.size(); ++i) {
+    columns.names_[NameInUnchanged(data->field(columns.wanted_[i])->name())] = present[columns.places_[i]];
   }
   columns.hashing_ = source;
   std::erase_if(columns.hashing_.hashed, [&](const std::string& name) { return HasName(hashed, name); });
   return columns;
 }
 
+Result<BatchPtr> CapturedColumns::JoinRenamed(const BatchPtr& batch) const {
+  const SchemaPtr& schema = feed_->wanted();
+  if (schema->num_fields() == std::ssize(places_)) return batch;
+  arrow::ArrayVector columns(schema->num_fields());
+  for (int index = 0; const int place : places_) {
+    const auto& field = schema->field(place);
+    ArrayPtr values = LH_TRY(Conform(batch->column(index++), field->type()));
+    if (columns[place]) values = LH_TRY(ValuesOfEither(columns[place], values, field->name()));
+    columns[place] = std::move(values);
+  }
+  return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
+}
+
 Result<BatchPtr> CapturedColumns::Convert(const BatchPtr& batch, Caveats& caveats) const {
-  const Changes changes = LH_TRY(feed_->ToChanges(batch, 0, caveats));
+  const BatchPtr joined = LH_TRY(JoinRenamed(batch));
+  const Changes changes = LH_TRY(feed_->ToChanges(joined, 0, caveats));
   return WithHashedColumns(changes.rows, hashing_);
 }
 

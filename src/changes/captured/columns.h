@@ -29,8 +29,11 @@ class CapturedColumns {
 
  private:
   [[nodiscard]] std::string PresentName(const std::string& name) const;
+  // Messages without a schema from before and after a column's rename share a file, which then has both columns.
+  [[nodiscard]] Result<BatchPtr> JoinRenamed(const BatchPtr& batch) const;
 
   std::vector<int> wanted_;
+  std::vector<int> places_;         // Each wanted column has this index in the rows. Two that are joined have the same.
   std::unique_ptr<Source> typing_;  // These are the settings that `feed_` points to.
   std::optional<FeedColumns> feed_;
   Source hashing_;  // These settings hash only what the capture did not.
