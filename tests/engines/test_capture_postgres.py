@@ -233,7 +233,6 @@ UNSEEN = {
     "passing": "alter table {} add a int; update {} set a = id; alter table {} rename a to b",
     "retyped": "alter table {} alter n type text",
     "rewritten": "alter table {} alter n type int using n * 2",
-    "rekeyed": "alter table {} drop constraint {}_pkey, add primary key (n)",
     "replaced": "drop table {}; create table {} (id int primary key); insert into {} values (5)",
     "republished": "alter publication lakehand_shop drop table {}; delete from {} where id = 1",
 }
@@ -256,6 +255,34 @@ def test_a_table_is_loaded_again_only_if_its_rows_have_changed_unseen(lakehand, 
         shop.run("alter table dropped add v text")
         assert loaded(tables) == {"dropped"}
         shop.assert_equal(tables, "public.dropped")
+
+
+def test_a_table_whose_key_has_changed_goes_on_in_a_new_bronze(lakehand, shop):
+    create(shop, "orders")
+    tables = Tables(lakehand, shop.source())
+    tables.run("ingest")
+    shop.run("alter table orders drop constraint orders_pkey, add primary key (v); update orders set id = 1")
+    assert "name another table in bronze.table" in error_of(tables, "public.orders")["hint"]
+
+    tables.configure(tables={"public.orders": {"bronze": {"table": "lake:bronze.orders_by_v"}}})
+    assert loaded(tables) == set()
+    shop.assert_equal(tables)
+
+
+def test_a_lost_file_counts_again_once_it_is_put_back(lakehand, shop):
+    create(shop, "orders")
+    tables = Tables(lakehand, shop.source(keep="1ms", on_truncate="stop"))
+    tables.run("ingest")
+    shop.run("truncate orders; insert into orders values (10, 'waits')")
+    assert "on-truncate" in error_of(tables, "public.orders")["hint"]
+    [file] = tables.files("public.orders")
+    aside = file.rename(lakehand.folder / "aside")
+    tables.configure({"on-truncate": "apply"})
+    assert "went missing" in error_of(tables, "public.orders")["message"]
+
+    aside.rename(file)
+    assert loaded(tables) == set()
+    shop.assert_equal(tables)
 
 
 def test_on_reload_stop_leaves_the_load_to_the_user(lakehand, shop):

@@ -45,6 +45,8 @@ def survive(lakehand, version, target, kills, restarts):
     rng = random.Random(f"{version} {target} {kills}")
     with peers.postgres_server(version) as server, Shop(server) as shop:
         shop.play("schema")
+        if target == "hudi":  # Hudi cannot tell these keys from others, so the pipeline refuses them.
+            shop.run("delete from odd_textkey where a in ('x,b:y', '__empty__')")
         renames = RENAMES if target == "hudi" else {}
         own = {"public.daily_sales": {"source": {"rename": renames}}} if renames else None
         tables = Tables(lakehand, shop.source(), target, tables=own)

@@ -190,7 +190,9 @@ class PipelinePasses {
     if (pass.began < memory.next_expiry) return {};
     memory.next_expiry = pass.began + std::min(captured.keep.value_or(kLongestBetween), kLongestBetween);
     const cdc::Context context = LH_TRY(turn.Open());
-    const cdc::ExpiredFiles expired = LH_TRY(cdc::ExpireCaptured(context));
+    cdc::ExpiredFiles expired = LH_TRY(cdc::ExpireCaptured(context));
+    // A file that is not listed may be lost, not expired, and must still count if it is put back.
+    if (memory.applied_files != captured.entry().files) expired.kept_from = 0;
     const std::scoped_lock lock(pass.mutex);
     pass.expired[captured.table] = expired;
     return {};

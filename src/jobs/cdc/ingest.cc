@@ -168,7 +168,9 @@ class Ingestion {
     };
     const auto file = std::ranges::find_if(files_->new_entries(), is_named);
     const bool is_sound = error.kind == ErrorKind::kUnsupported && error.hint.contains("source.");
-    if (file != files_->new_entries().end() && !is_sound && !pending_.reload) {
+    if (file != files_->new_entries().end() && pipeline_.source.format == changes::Format::kPostgres && !is_sound) {
+      hint += fmt::format(" Correct any such row in the database, and run `lakehand cdc reload {}`.", pipeline_.name);
+    } else if (file != files_->new_entries().end() && !is_sound && !pending_.reload) {
       hint +=
           " If the file is wrong, mend it. As a last resort, `--skip-file` leaves it out, and all its other rows are "
           "lost.";
