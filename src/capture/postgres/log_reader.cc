@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "capture/postgres/rows/pgoutput_reader.h"
+
 namespace lakehand::postgres {
 namespace {
 
@@ -18,12 +20,6 @@ constexpr Duration kAskForKeepaliveAfter = std::chrono::milliseconds(200);
 constexpr Duration kLongestReaderWait = std::chrono::minutes(10);
 // This is well below the wal_sender_timeout of our sessions.
 constexpr Duration kLongestReaderSilence = std::chrono::seconds(45);
-
-Lsn LsnOfKeepalive(std::string_view message) {
-  Lsn lsn = 0;
-  for (const char byte : message.substr(1, 8)) lsn = (lsn << 8U) | static_cast<unsigned char>(byte);
-  return lsn;
-}
 
 void AppendStatusField(std::string& message, std::uint64_t value) {
   for (int shift = 56; shift >= 0; shift -= 8) message += static_cast<char>(value >> shift);
@@ -84,7 +80,8 @@ Status LogReader::Take(std::string_view message) {
   }
   if (!message.starts_with('k') || message.size() < kKeepaliveBytes)
     return Fail(ErrorKind::kCorrupt, "the server has sent a message that replication does not have");
-  if (!decoder_.is_in_transaction()) position_ = std::max(position_, LsnOfKeepalive(message));
+  const Lsn sent = PgoutputReader(message.substr(1)).Take<Lsn>();
+  if (!decoder_.is_in_transaction()) position_ = std::max(position_, sent);
   const bool wants_reply = message[kKeepaliveBytes - 1] != 0;
   return wants_reply ? SendStatus(/*wants_reply=*/false) : Status();
 }
