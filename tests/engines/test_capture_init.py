@@ -7,18 +7,19 @@ import pytest
 from support.cdc import Feed, at, up
 from support.many_tables import Tables
 from support.messages import postgres
+from support.watch import Watch
 
 
-def init(lakehand, source, *words):
+def init(lakehand, source, *words, into="local:bronze"):
     """Writes lakehand.yaml as a shell's `>` would."""
     lakehand.configure("")
-    run = lakehand("cdc", "init", source, "--into", "local:bronze", *words)
+    run = lakehand("cdc", "init", source, "--into", into, *words)
     lakehand.configure(run.stdout)
     return run
 
 
-def ids_in(lakehand, table):
-    lines = lakehand("cat", f"local:bronze.{table}", "--columns", "id", "--format", "jsonl").stdout.splitlines()
+def ids_in(lakehand, table, catalog="local"):
+    lines = lakehand("cat", f"{catalog}:bronze.{table}", "--columns", "id", "--format", "jsonl").stdout.splitlines()
     return sorted(json.loads(line)["id"] for line in lines)
 
 
@@ -41,6 +42,32 @@ def test_a_databases_pipeline_runs_as_it_is_printed(lakehand, shop):
     assert "source" in {check["kind"] for check in lakehand.json("doctor")["checks"]}
     assert lakehand.json("cdc", "run", shop.name)["warnings"] == []
     assert [ids_in(lakehand, name) for name in ("public_orders", "sales_orders_2", "sales_orders")] == [[1], [2], [3]]
+
+    del lakehand.env[variable]  # One who only reads a table needs no password for its source.
+    assert json.loads(lakehand("cat", f"{shop.name}/public.orders", "--format", "jsonl").stdout)["id"] == 1
+
+
+def test_two_commands_keep_a_database_current_in_glue(lakehand, shop, glue):
+    shop.run("create table orders (id int primary key); insert into orders values (1)")
+    glue.client().create_database(DatabaseInput={"Name": "bronze", "LocationUri": f"file://{lakehand.folder}/lake"})
+    lakehand.env |= {"AWS_ENDPOINT_URL": glue.endpoint, "AWS_REGION": glue.properties["glue.region"]}
+    lakehand.env["PGPASSWORD"] = "dummy-password"
+    init(lakehand, shop.uri.replace(":dummy-password", ""), into="glue:bronze")
+
+    with Watch(lakehand, "cdc", "run", shop.name) as watch:
+        shop.run("insert into orders values (2)")
+        assert watch.settle()["status"] == "ok"
+
+    assert ids_in(lakehand, "orders", "glue") == [1, 2]
+
+
+def test_a_catalog_is_printed_only_if_it_is_glue_and_is_not_defined(lakehand):
+    Feed(lakehand).put("id,v\n1,a\n", "rows.csv")
+    assert "# warehouse: " in init(lakehand, "./raw", into="glue:bronze").stdout
+    other = init(lakehand, "./raw", into="hms:bronze")
+    assert ("catalog:" in other.stdout, "'hms' is not defined yet" in other.stderr) == (False, True)
+    lakehand.env["PYICEBERG_CATALOG__GLUE__TYPE"] = "glue"
+    assert "catalog:" not in init(lakehand, "./raw", into="glue:bronze").stdout
 
 
 def test_a_brokers_pipeline_has_the_format_of_its_topics_and_no_password(lakehand, kafka, topics):

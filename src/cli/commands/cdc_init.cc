@@ -1,9 +1,11 @@
 #include "cli/commands/cdc_init.h"
 
 #include <algorithm>
+#include <set>
 
-#include "app/catalogs/catalogs.h"
+#include "app/catalogs/catalog_config.h"
 #include "base/text.h"
+#include "catalog/name.h"
 #include "cli/commands/commands.h"
 
 namespace lakehand::cli {
@@ -33,7 +35,6 @@ Result<InitSource> InitSourceOf(const Arguments& arguments) {
   return kind;
 }
 
-// The catalog need not be defined yet: `> lakehand.yaml` has emptied that file before the command reads it.
 Result<catalog::TypedName> ReadInitTarget(const std::string& into) {
   catalog::TypedName name = LH_TRY(catalog::ParseTypedName(into).In("--into"));
   if (name.parts.empty() || !std::ranges::all_of(name.parts, &catalog::NamePart::IsExact))
@@ -41,10 +42,23 @@ Result<catalog::TypedName> ReadInitTarget(const std::string& into) {
   return name;
 }
 
-void WarnOfWorkLeft(app::Session& session, const report::PipelineDraft& draft, const std::string& catalog_name) {
+// The catalog need not be defined yet: `> lakehand.yaml` has emptied that file before the command reads it. Only Glue
+// works without an address, and one that PyIceberg's settings define must not be hidden by ours.
+Status DraftInitCatalog(app::Session& session, const std::string& name, report::PipelineDraft& draft) {
+  const std::set<std::string> defined = LH_TRY(app::ConfiguredCatalogs(session));
+  if (name == app::kLocalCatalog || defined.contains(name) || defined.contains(Lower(name))) return {};
+  draft.defines_glue = name == "glue";
   Events& events = session.env().events;
-  if (!app::Catalogs(session).Open(catalog_name))
-    events.Warn(fmt::format("the catalog '{}' is not defined yet: add it under `catalog:`", catalog_name));
+  if (draft.defines_glue) {
+    events.Warn(
+        fmt::format("tables go to the location of the database {}. If it has none, fill in `warehouse`", draft.into));
+  } else {
+    events.Warn(fmt::format("the catalog '{}' is not defined yet: add it under `catalog:`", name));
+  }
+  return {};
+}
+
+void WarnOfWorkLeft(Events& events, const report::PipelineDraft& draft) {
   std::vector<std::string> refused;
   for (const report::DraftTable& table : draft.tables) {
     if (table.refusal) refused.push_back(table.source.topic.empty() ? table.source.name() : table.source.topic);
@@ -70,7 +84,8 @@ Result<report::Report> RunCdcInit(app::Session& session, const Arguments& argume
                             "Captured changes and their checkpoint are kept here. It must outlast the machine."});
     draft.source.push_back({"keep", "7d", "A captured file is deleted this long after it was applied."});
   }
-  WarnOfWorkLeft(session, draft, into.catalog);
+  LH_TRY(DraftInitCatalog(session, into.catalog, draft));
+  WarnOfWorkLeft(session.env().events, draft);
   return report::DescribeDraft(draft);
 }
 
@@ -86,7 +101,9 @@ report::DraftSetting FormatSetting(changes::Format format) {
 Command CdcInitCommand() {
   return {.name = "cdc init",
           .summary = "Print a pipeline for a database, a broker or a folder",
-          .details = "It only looks, and changes nothing. A variable stands in place of each password.",
+          .details =
+              "It only looks, and changes nothing. A variable stands in place of each password. It also prints "
+              "the catalog `glue`, if that is named and not defined.",
           .examples = {"lakehand cdc init postgresql://lake@db/shop --into glue:bronze > lakehand.yaml",
                        "lakehand cdc init kafka://broker:9092 --topics 'shop.public.*' --into glue:bronze",
                        "lakehand cdc init s3://raw/shop --into glue:bronze"},

@@ -34,6 +34,7 @@ class DraftPrinter {
   std::string Print() && {
     Comment(0, fmt::format("`lakehand doctor` checks this file, and `lakehand cdc run {} --watch 10s` runs it.",
                            draft_.name));
+    if (draft_.defines_glue) AddGlue();
     text_ += fmt::format("pipelines:\n  {}:\n    table-format: iceberg\n    source:\n", YamlText(draft_.name));
     for (const DraftSetting& setting : draft_.source) AddSetting(setting);
     AddRefused();
@@ -60,6 +61,14 @@ class DraftPrinter {
 
   [[nodiscard]] std::string Target(const std::string& table) const {
     return YamlText(LiteralSetting(draft_.into) + "." + table);
+  }
+
+  void AddGlue() {
+    text_ += "catalog:\n  glue:\n";
+    Comment(2, "The region and the credentials are AWS's usual ones, as from AWS_REGION and AWS_PROFILE.");
+    text_ += "    type: glue\n";
+    Comment(2, "New tables go to their database's location. A database that has none, or is new, needs this:");
+    Comment(2, "warehouse: s3://BUCKET/warehouse");
   }
 
   void AddSetting(const DraftSetting& setting) {

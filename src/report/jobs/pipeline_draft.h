@@ -29,7 +29,8 @@ struct PipelineDraft {
   std::vector<DraftSetting> source;
   std::vector<DraftTable> tables;
   bool has_many_tables = true;
-  bool needs_key = false;  // The source tells no table's key.
+  bool needs_key = false;     // The source tells no table's key.
+  bool defines_glue = false;  // The configuration must also have the catalog `glue`.
 };
 
 // Returns `text` as it must be written in a setting, so that no part of it is taken for a variable.
