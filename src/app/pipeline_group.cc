@@ -58,7 +58,7 @@ class PipelineGroup::Impl {
       LH_TRY(CheckTableKeys(special_[table], source_.kind));
       LH_TRY(ReadForAnyTable(special_[table]));
     }
-    return IsCaptured(source_.kind) ? OpenCapture() : Status();
+    return {};
   }
 
   Result<std::vector<GroupTable>> TablesInFolders() {
@@ -154,6 +154,12 @@ class PipelineGroup::Impl {
 };
 
 Result<std::unique_ptr<PipelineGroup>> PipelineGroup::Open(Catalogs& catalogs, const std::string& name) {
+  std::unique_ptr<PipelineGroup> group = LH_TRY(OpenWithoutStream(catalogs, name));
+  if (IsCaptured(group->source().kind)) LH_TRY(group->impl_->OpenCapture());
+  return group;
+}
+
+Result<std::unique_ptr<PipelineGroup>> PipelineGroup::OpenWithoutStream(Catalogs& catalogs, const std::string& name) {
   auto impl = std::make_unique<Impl>(catalogs);
   LH_TRY(impl->ReadEntry(name));
   return std::unique_ptr<PipelineGroup>(new PipelineGroup(std::move(impl)));
@@ -161,10 +167,10 @@ Result<std::unique_ptr<PipelineGroup>> PipelineGroup::Open(Catalogs& catalogs, c
 
 Result<std::unique_ptr<PipelineGroup>> PipelineGroup::OpenOwnerOf(Catalogs& catalogs, const std::string& name) {
   const std::vector<std::string> all = LH_TRY(catalogs.session().config()["pipelines"].Keys());
-  if (std::ranges::contains(all, name)) return Open(catalogs, name);
+  if (std::ranges::contains(all, name)) return OpenWithoutStream(catalogs, name);
   for (const std::string& owner : all) {
     if (!name.starts_with(owner + "/")) continue;
-    Result<std::unique_ptr<PipelineGroup>> group = Open(catalogs, owner);
+    Result<std::unique_ptr<PipelineGroup>> group = OpenWithoutStream(catalogs, owner);
     if (!group || (*group)->has_many_tables()) return group;
   }
   return std::unique_ptr<PipelineGroup>();

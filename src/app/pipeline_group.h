@@ -28,7 +28,8 @@ class PipelineGroup {
  public:
   // Reads and checks the entry, with each of its `tables:`. Makes no request. `catalogs` must outlive the group.
   static Result<std::unique_ptr<PipelineGroup>> Open(Catalogs& catalogs, const std::string& name);
-  // Opens the group that `name` is, or that it would be a table of. Returns null if there is none.
+  // Opens the group that `name` is, or that it would be a table of. Returns null if there is none. The group has no
+  // stream, so that one who only reads a table needs no password for its source.
   static Result<std::unique_ptr<PipelineGroup>> OpenOwnerOf(Catalogs& catalogs, const std::string& name);
   ~PipelineGroup();
 
@@ -40,7 +41,7 @@ class PipelineGroup {
   static constexpr std::string_view kAnyTable = "any_table_of_the_pipeline";
   // Returns `source.location`, up to any level that stands for a table.
   [[nodiscard]] const std::string& source_location() const;
-  // These two return null unless the source is captured.
+  // These two return null unless the source is captured, and Open has made the group.
   [[nodiscard]] capture::Stream* stream() const;
   [[nodiscard]] capture::Recorder* recorder() const;
 
@@ -60,6 +61,7 @@ class PipelineGroup {
  private:
   class Impl;
   explicit PipelineGroup(std::unique_ptr<Impl> impl);
+  static Result<std::unique_ptr<PipelineGroup>> OpenWithoutStream(Catalogs& catalogs, const std::string& name);
 
   std::unique_ptr<Impl> impl_;
 };

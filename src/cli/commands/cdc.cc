@@ -82,7 +82,7 @@ Result<cdc::Pipeline> ReadPipelineToConvert(ChosenGroups& groups, const std::str
     LH_TRY(app::ChoosePipelines(groups.session().config(), {name}, {}, /*allow_empty=*/false));
     return Fail(ErrorKind::kUsage, "{} must be the name of one pipeline, not the pattern '{}'", argument, name);
   }
-  if (group->stream() != nullptr) {
+  if (app::IsCaptured(group->source().kind)) {
     return Fail(ErrorKind::kUsage, "{} is captured, and only a pipeline that files feed can be converted", name)
         .WithHint("Describe an Iceberg pipeline with a `source.location` of its own. Its first run reads the source.");
   }

@@ -12,7 +12,6 @@
 #include "jobs/cdc/verify.h"
 #include "rows/arrow_result.h"
 #include "rows/row_text.h"
-#include "storage/path.h"
 
 namespace lakehand::cdc {
 namespace {
@@ -157,8 +156,8 @@ Result<SourceComparison> CompareAsTheyStand(const Context& context, const Source
   const auto current = LH_TRY(CurrentRows::Open(context));
   std::shared_ptr<const capture::Checkpoint> checkpoint;
   if (pipeline.captured) {
-    const std::string location(ParentOf(pipeline.source_location));
-    checkpoint = std::make_shared<capture::Checkpoint>(LH_TRY(capture::ReadCheckpoint(context.store, location)));
+    capture::Checkpoint read = LH_TRY(capture::ReadCheckpoint(context.store, pipeline.shared_source));
+    checkpoint = std::make_shared<const capture::Checkpoint>(std::move(read));
   }
   LH_TRY(current->MergeWaiting(checkpoint, ""));
   return CompareWithSnapshot(context.env(), *current, std::move(snapshot), earlier, found);
