@@ -38,7 +38,7 @@ struct ReadBack {
   std::vector<std::string> rows;  // An upsert is CSV, and a delete is a minus sign and its `id`.
   std::vector<std::string> positions;
   std::vector<std::int64_t> times;
-  std::vector<std::string> types;  // of each batch
+  std::vector<std::string> types;  // Each batch has an element.
   std::size_t key_changes = 0;
   changes::Observations seen;
 
@@ -214,6 +214,15 @@ TEST_F(TopicDecoderTest, PlainMessagesAreOrderedByTheirOffsetsWhateverTheirTimes
   EXPECT_THAT(read.times, ElementsAre(50, 20, 30));
   const auto position = [](int time_us, int offset) { return fmt::format("{:020}.{:020}", time_us, offset); };
   EXPECT_THAT(read.positions, ElementsAre(position(50, 0), position(20, 0), position(50, 1)));
+}
+
+TEST_F(TopicDecoderTest, PositionsGoOnRisingWhenOffsetsStartAgainAtTheSameTime) {
+  CaptureAll({Plain(1, "a"), Plain(1, "b")});
+  next_offsets.clear();
+  CaptureAll({Plain(1, "c")});
+  const ReadBack read = Read();
+  ASSERT_THAT(read.rows, ElementsAre("1,a", "1,b", "1,c"));
+  EXPECT_LT(read.positions[1], read.positions[2]);
 }
 
 TEST_F(TopicDecoderTest, ARowGetsTheKeyColumnsThatItLacksFromTheKey) {

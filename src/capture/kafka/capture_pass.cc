@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -53,7 +54,7 @@ class CapturePass {
   }
 
  private:
-  void WarnOfMissingTopics(const std::vector<Topic>& topics) {
+  void WarnOfMissingTopics(const std::vector<Topic>& topics) const {
     if (topics.empty()) Warn("no topic matches source.topics, among those that this user may describe");
     for (const auto& entry : progress_) {
       const std::string& name = entry.first;
@@ -199,6 +200,7 @@ class CapturePass {
     if (moved.empty()) return {};
     Status told = CommitGroupOffsets(client_, GroupOf(settings_), moved);
     if (told || told.Is(ErrorKind::kInterrupted)) return told;
+    if (std::exchange(subscription_.has_warned_of_group, true)) return {};
     Warn(fmt::format(
         "cannot store offsets in the group {}, which only dashboards read. Grant Read on it, or set group.id in "
         "source.properties to a group without members. {}",
@@ -206,9 +208,8 @@ class CapturePass {
     return {};
   }
 
-  void Warn(const std::string& message) {
-    if (subscription_.warnings.insert(message).second)
-      client_.env().events.Warn(fmt::format("{}: {}", settings_.pipeline, message));
+  void Warn(const std::string& message) const {
+    client_.env().events.Warn(fmt::format("{}: {}", settings_.pipeline, message));
   }
 
   Subscription& subscription_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +21,7 @@ struct Subscription {
   SchemaFinder find_schema;
   std::map<std::string, StuckTopic> stuck;
   std::map<std::string, Offsets> group_offsets;  // We last tried to store these in the group.
-  std::set<std::string> warnings;                // Each is given once.
+  bool has_warned_of_group = false;  // Only some captures store offsets, so a watch would warn again and again.
 
   // The result refers to this object.
   TopicSettings SettingsOf(const std::string& topic);

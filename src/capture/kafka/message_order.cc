@@ -40,6 +40,9 @@ void MessageOrder::Place(const Message& message, changes::Record& record) {
     PlaceInSourceLog(partition, record);
     return;
   }
+  // The offsets of a topic that is made again start anew, and its timestamps need not be later.
+  if (message.offset < partition.offset) ++partition.time_us;
+  partition.offset = message.offset;
   partition.time_us = std::max(partition.time_us, message.time_us);
   spelling.clear();
   fmt::format_to(std::back_inserter(spelling), "{:020}.{:020}", partition.time_us, message.offset);

@@ -15,6 +15,7 @@ namespace lakehand::kafka {
 struct PartitionOrder {
   std::int32_t partition = 0;
   std::int64_t time_us = 0;  // This is the greatest timestamp.
+  std::int64_t offset = 0;   // This is the last one that has given a position.
   std::string position;      // This is the greatest position in the source's log since the last snapshot's row.
   // This is the position of the last tombstone. A connector that restarts sends older changes again behind it, and
   // those must not lose to it.
@@ -22,7 +23,7 @@ struct PartitionOrder {
   std::string deleted_key;   // If the last message was a delete, this is the fingerprint of its key.
   bool has_changes = false;  // Some change has followed the last snapshot's row.
 };
-LH_JSON_STRUCT(PartitionOrder, partition, time_us, position, tombstone, deleted_key, has_changes)
+LH_JSON_STRUCT(PartitionOrder, partition, time_us, offset, position, tombstone, deleted_key, has_changes)
 
 // A MessageOrder gives each change of a topic a time and a position (docs/kafka-messages.md).
 struct MessageOrder {

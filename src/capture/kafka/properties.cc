@@ -38,12 +38,14 @@ PropertyMap DefaultProperties(const Settings& settings, const Limits& limits) {
       // We fetch only what is known to be there, and a fetch that waits holds up the other requests to its broker.
       {"fetch.wait.max.ms", "10"},
   };
-  // OpenSSL's own default is a path on the machine that built it. `https` is for the endpoint of OAuth.
+  // OpenSSL's own default is a path on the machine that built it.
   const std::string ca_file = net::SystemCaFile();
-  for (const std::string protocol : {"ssl", "https"}) {
-    if (!ca_file.empty() && !settings.properties.contains(protocol + ".ca.pem"))
-      defaults[protocol + ".ca.location"] = ca_file;
-  }
+  if (ca_file.empty()) return defaults;
+  const PropertyMap& given = settings.properties;
+  if (!given.contains("ssl.ca.pem")) defaults["ssl.ca.location"] = ca_file;
+  // A librdkafka that is built without HTTP refuses this property, so only those who need it get it.
+  if (given.contains("sasl.oauthbearer.token.endpoint.url") && !given.contains("https.ca.pem"))
+    defaults["https.ca.location"] = ca_file;
   return defaults;
 }
 

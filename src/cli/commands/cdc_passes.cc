@@ -24,6 +24,11 @@ struct GroupPass {
   std::map<std::string, cdc::ExpiredFiles> expired;
 };
 
+// A table that was stopped before its first file would only get a warning that it has none.
+bool CanBeIngested(const capture::CapturedTable& table) {
+  return table.needs_load.empty() && (table.files > 0 || table.stop.message.empty());
+}
+
 // A capture takes globs, but cannot leave any table out of them.
 Result<std::vector<std::string>> GlobsOfChosenTables(const ChosenGroup& chosen) {
   const capture::Selection& selection = chosen.choice.tables;
@@ -146,7 +151,7 @@ class PipelinePasses {
       turn.job().env.events.Warn("it would be loaded from the database, which a dry run cannot plan");
       return {};
     }
-    if (!pipeline.captured || pipeline.captured->entry().needs_load.empty())
+    if (!pipeline.captured || CanBeIngested(pipeline.captured->entry()))
       LH_TRY(memory.ingest_pause.Run(env_, interval_, [&] { return IngestIfChanged(turn, memory, result); }));
     LH_TRY(CheckIsBeingCaptured(pipeline));
     if (kind_ != PassKind::kRun || !pipeline.silver || pass.is_behind || memory.silver_day == days.day) return {};
