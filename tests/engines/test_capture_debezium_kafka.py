@@ -1,11 +1,10 @@
 """A real Debezium in Kafka Connect, a real broker, and PostgreSQL or MySQL. The connector and lakehand are killed."""
 
-import datetime
 import random
 import signal
 import time
-import uuid
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -15,7 +14,7 @@ import peers
 from support import Lakehand, kills
 from support.debezium.capture import writes
 from support.debezium.databases import DATABASES
-from support.debezium.expected import GAPS, WARNINGS, Case, Loss
+from support.debezium.expected import GAPS, WARNINGS, Case
 from support.debezium.forms import FORMS, manual
 from support.debezium.judge import differences
 from support.debezium.values import as_sent
@@ -28,14 +27,6 @@ PARTIAL = 3
 # Flattened, with nothing but tombstones for deletes. Its key changes lose large values, so few tables are compared.
 TOMBSTONES = "flat-no-deletes"
 FLAT_TABLES = ("accounts", "sales", "versions", "marks")
-# PostgreSQL's 24:00 is no time of day in Iceberg.
-ICEBERG_LOSSES = [Loss("odd_time", {"t"}, "changes")]
-
-
-def as_hudi_has_it(value):
-    if isinstance(value, list):
-        return [as_hudi_has_it(item) for item in value]
-    return str(value) if isinstance(value, uuid.UUID | datetime.time) else value
 
 
 class Lakes:
@@ -80,12 +71,12 @@ class Lakes:
             assert not faults, f"{tables.target}, after {phase}:\n" + "\n".join(faults)
 
     def faults(self, tables, name, truth, phase):
-        losses = [] if self.case.form.flat else WARNINGS + GAPS + ICEBERG_LOSSES * (tables.target == "iceberg")
-        losses = [loss for loss in losses if loss.pipeline == name and loss.when(self.case) and loss.lasts(phase)]
+        case = self.case if tables.target == "hudi" else replace(self.case, target="copy-on-write")
+        losses = [] if case.form.flat else WARNINGS + GAPS
+        losses = [loss for loss in losses if loss.pipeline == name and loss.when(case) and loss.lasts(phase)]
         excused = {part for loss in losses for part in loss.parts}
-        kinds = {column: as_sent(kind, self.case.settings) for column, kind in truth["columns"].items()}
+        kinds = {column: as_sent(kind, case.settings) for column, kind in truth["columns"].items()}
         rows = tables.rows(f"{self.db.schema}.{name}")
-        rows = [{column: as_hudi_has_it(value) for column, value in row.items()} for row in rows]
         found = differences(truth, kinds, truth["key"], rows)
         return [f"{name}: {part} {how}" for part, how in found.items() if part not in excused]
 
@@ -103,7 +94,7 @@ class Lakes:
 @pytest.mark.parametrize("database", DATABASES)
 def test_every_table_equals_its_database_in_both_formats(lakehand, kafka, database, form):
     topics, connect_to = Topics(kafka), DATABASES[database]
-    case = Case(database, FORMS[form], manual(database)[0])
+    case = Case(database, FORMS[form], manual(database)[0], "hudi")
     settings = case.settings | case.form.settings(database) | {"topic.prefix": topics.prefix}
     del settings["format"]
     if case.form.flat:
