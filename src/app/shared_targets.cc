@@ -14,7 +14,7 @@ std::vector<std::string> TargetsOfTable(const cdc::Pipeline& pipeline) {
   std::vector<std::string> targets;
   targets.push_back(pipeline.name);  // The folders a.b/c and a/b.c give the same.
   for (const cdc::Tier tier : {cdc::Tier::kBronze, cdc::Tier::kSilver}) {
-    if (tier == cdc::Tier::kSilver && !pipeline.silver) break;
+    if (tier == cdc::Tier::kSilver && !cdc::HasSilverTable(pipeline)) break;
     if (const auto& entry = cdc::EntryNameOf(pipeline, tier)) targets.push_back(entry->Describe());
     if (const auto& folder = cdc::LocationOf(pipeline, tier); !folder.empty()) targets.push_back(CanonicalPath(folder));
   }

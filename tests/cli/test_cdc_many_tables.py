@@ -92,6 +92,12 @@ def test_cat_and_diff_take_one_table_of_many(lakehand, target):
     assert "the pipeline has no table 'a.users'" in refusal(tables, "cat", "shop/a.users")
 
 
+def test_a_command_for_tables_says_how_the_pipelines_are_named(lakehand):
+    said = refusal(folders(lakehand), "history", "shop")
+    assert "Its bronze tables are named like" in said
+    assert "lake:bronze.{table}" in said
+
+
 @pytest.mark.parametrize("target", ["iceberg", "hudi"])
 def test_tables_with_one_target_are_refused_until_each_has_its_own(lakehand, target):
     tables = folders(lakehand, "a.orders", "a.users", "b.Orders", target=target)

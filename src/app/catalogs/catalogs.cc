@@ -9,6 +9,7 @@
 #include "app/catalogs/hive_config.h"
 #include "app/catalogs/rest_config.h"
 #include "app/catalogs/snowflake_config.h"
+#include "app/folder_tables.h"
 #include "base/text.h"
 #include "catalog/hive/hive_catalog.h"
 #include "catalog/sql/postgres.h"
@@ -134,8 +135,9 @@ Result<catalog::Pattern> ParseTablePattern(const Session& session, std::string_v
   if (!own.present()) return pattern;
   const Result<std::string> table = own.Over(session.config()["pipeline-defaults"], text)["bronze"]["table"].Text();
   if (!table) return pattern;
+  const char* naming = table->contains(kTablePlaceholder) ? "tables are named like" : "table is";
   return pattern.error().WithHint(
-      fmt::format("That is a pipeline, and this command takes a table. Its bronze table is {}.", ShellWord(*table)));
+      fmt::format("That is a pipeline, and this command takes a table. Its bronze {} {}.", naming, ShellWord(*table)));
 }
 
 Result<catalog::TableRef> ResolveTable(Catalogs& catalogs, std::string_view text) {
