@@ -44,6 +44,10 @@ class Lakes:
             (lakehand.folder / target).mkdir()
             self.pipelines.append(Tables(Lakehand(lakehand.folder / target, lakehand.env["HOME"]), source, target))
 
+    def table_of(self, name):
+        """A flattened message names no table, so the table is called like the last part of its topic."""
+        return name if self.case.form.flat else f"{self.db.schema}.{name}"
+
     def kill_some_runs(self):
         for tables in self.pipelines:
             chore = SimpleNamespace(lakehand=tables.lakehand, words=("cdc", "ingest", "shop"))
@@ -66,7 +70,7 @@ class Lakes:
         names = FLAT_TABLES if self.case.form.flat else [name for name in truths if name != "signals"]
         for tables in self.pipelines:
             results = tables.run("ingest")
-            assert set(results) == {"shop", *(f"{self.db.schema}.{name}" for name in names)}
+            assert set(results) == {"shop", *map(self.table_of, names)}
             faults = [fault for name in names for fault in self.faults(tables, name, truths[name], phase)]
             assert not faults, f"{tables.target}, after {phase}:\n" + "\n".join(faults)
 
@@ -76,7 +80,7 @@ class Lakes:
         losses = [loss for loss in losses if loss.pipeline == name and loss.when(case) and loss.lasts(phase)]
         excused = {part for loss in losses for part in loss.parts}
         kinds = {column: as_sent(kind, case.settings) for column, kind in truth["columns"].items()}
-        rows = tables.rows(f"{self.db.schema}.{name}")
+        rows = tables.rows(self.table_of(name))
         found = differences(truth, kinds, truth["key"], rows)
         return [f"{name}: {part} {how}" for part, how in found.items() if part not in excused]
 
