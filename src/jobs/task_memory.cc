@@ -5,11 +5,11 @@
 namespace lakehand::jobs {
 namespace {
 
-std::int64_t AllTasksBytes(const Env& env) { return env.limits.memory_bytes - ScratchBytes(env); }
+std::int64_t AllTasksBytes(const Env& env) { return env.limits.memory_bytes / 4 * 3; }
 
 }  // namespace
 
-std::int64_t ScratchBytes(const Env& env) { return env.limits.memory_bytes / 4; }
+std::int64_t ScratchBytes(const Env& env) { return env.limits.memory_bytes / 8; }
 
 int TasksInFlight(const Env& env) {
   constexpr std::int64_t kComfortableTaskBytes = 96 << 20;

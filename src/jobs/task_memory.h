@@ -4,8 +4,8 @@
 
 #include "base/env.h"
 
-// These functions share out --memory: a quarter holds scratch, and the rest goes to the computing tasks that are under
-// way.
+// These functions share out --memory: an eighth holds scratch, and three quarters go to the computing tasks that are
+// under way. The last eighth is left for lists of files, and for freed memory that the allocator keeps.
 
 namespace lakehand::jobs {
 
