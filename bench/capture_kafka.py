@@ -120,7 +120,7 @@ def sink(brokers: str, topic: str, count: int) -> None:
         snapshot = catalog.table_exists("bronze.orders") and catalog.load_table("bronze.orders").current_snapshot()
         return int(snapshot.summary["total-records"]) if snapshot else 0
 
-    command = ["java", *JVM_FLAGS, "-Xmx4g", "-cp", f"{classpath('iceberg-sink')}:{classpath('kafka')}"]
+    command = ["java", *JVM_FLAGS, "-Xmx4g", "-cp", classpath("iceberg-sink")]
     command += ["org.apache.kafka.connect.cli.ConnectStandalone", "worker.properties", "sink.properties"]
     with server("connect", command, home, check_task), stopwatch():
         deadline = time.monotonic() + MOST_SECONDS
