@@ -19,7 +19,7 @@ class TableCheck {
     const hudi::FileView view = LH_TRY(table_.ListFiles());
     const std::vector<hudi::BaseFile> live = view.Live();
     LH_TRY(ReadCommits());
-    CheckListing(view, live);
+    LH_TRY(CheckListing(view, live));
     LH_TRY(CheckStateFiles());
     const std::vector<hudi::BaseFile> sound = LH_TRY(CheckFiles(live));
     std::map<std::string, std::vector<hudi::BaseFile>> scopes;  // A key is unique within a scope.
@@ -45,7 +45,9 @@ class TableCheck {
     return {};
   }
 
-  void CheckListing(const hudi::FileView& view, const std::vector<hudi::BaseFile>& live) {
+  Status CheckListing(const hudi::FileView& view, const std::vector<hudi::BaseFile>& live) {
+    // Another run may have written and cleaned files between the reading of the timeline and the listing.
+    const hudi::Table later = LH_TRY(hudi::Table::Open(context_.store, table_.location()));
     std::set<std::string> paths;
     std::set<std::string> unmarked;
     for (const hudi::BaseFile& file : live) {
@@ -56,13 +58,19 @@ class TableCheck {
       }
     }
     for (const auto& [group, file] : recorded_) {
-      if (!paths.contains(file.path))
-        Report("missing", fmt::format("{} is committed, but missing", table_.Path(file.path)));
+      if (paths.contains(file.path)) continue;
+      if (later.timeline().last_commit() != table_.timeline().last_commit()) {
+        return Fail(ErrorKind::kConflict, "another run may have cleaned {} during the check", table_.Path(file.path))
+            .WithHint("Run the command again.");
+      }
+      Report("missing", fmt::format("{} is committed, but missing", table_.Path(file.path)));
     }
     for (const hudi::BaseFile& file : view.uncommitted) {
       if (table_.timeline().Find(file.instant) != nullptr || file.instant == opened_.lease().instant) continue;
+      if (later.timeline().Find(file.instant) != nullptr) continue;
       Report("stray", fmt::format("{} belongs to no commit", table_.Path(file.path())));
     }
+    return {};
   }
 
   Status CheckStateFiles() {

@@ -81,7 +81,10 @@ void VerifyIcebergState(const OpenedTable& table, VerifyResult& result) {
   AddFinding(result, table.tier, "state", fault.hint.empty() ? fault.message : fault.message + ". " + fault.hint);
 }
 
-Status AddFindingOrFail(const OpenedTable& table, const Error& error, VerifyResult& result) {
+Status AddFindingOrFail(const OpenedTable& table, const Error& cause, VerifyResult& result) {
+  // Another run may have expired the snapshot during the check. The catalog is not asked again for each further file.
+  const Error error =
+      result.findings.empty() ? ConflictIfExpired(table, table.metadata()->current_snapshot(), cause) : cause;
   if (error.kind != ErrorKind::kNotFound && error.kind != ErrorKind::kCorrupt) return error;
   AddFinding(result, table.tier, error.kind == ErrorKind::kNotFound ? "missing" : "damaged", error.message);
   return {};
