@@ -5,6 +5,7 @@ from itertools import islice
 
 import pytest
 
+from support.capture_db import wait_until
 from support.many_tables import Tables, results_of
 from support.pager import webhook
 
@@ -95,6 +96,39 @@ def test_after_a_failed_capture_waiting_files_are_applied_but_no_day_is_written(
     assert results["shop"]["error"]["kind"] == "denied"
     assert "snapshots" not in results["public.users"]
     shop.assert_equal(tables)
+
+
+def test_a_reload_that_cannot_reach_the_database_changes_nothing(shop, tables):
+    tables.configure({"keep": "0s"})
+    tables.run("ingest")
+    tables.configure({"postgres": shop.uri.replace("dummy-password", "wrong-password")})
+    assert list(tables.run("reload", "--allow-missing", code=None)) == ["shop"]
+    shop.assert_equal(tables)
+
+
+def test_a_day_is_not_copied_from_an_idle_table_that_was_rolled_back(lakehand, shop, tables):
+    tables.run("ingest")
+    loaded = tables.lake.load("bronze.orders").current_snapshot().snapshot_id
+    shop.run("insert into orders values (2, 'b')")
+    tables.lake.create("silver.orders", appends=0)  # Its lack of partitions keeps the day due.
+    tables.configure(silver=True)
+    with tables.watch() as watch:
+        assert "error" in results_of(watch.settle())["public.orders"]
+        lakehand("rollback", "lake:bronze.orders", "--to", loaded)
+        tables.lake.catalog.drop_table("silver.orders")
+        wait_until(lambda: watch.settle()["status"] == "ok")
+    assert len(tables.rows("public.orders", "silver")) == 2
+
+
+def test_a_day_that_needs_expired_files_names_the_way_on(shop, tables):
+    shop.run("alter table orders add at timestamptz default '2020-01-01'")
+    source = {"keep": "0s", "tables": ["public.orders"]}
+    tables.configure(source, event_time="at")
+    tables.run("run")
+    tables.configure(source, event_time="at", silver={"cut": "start-of-day"})
+    assert "`lakehand cdc reload shop/public.orders`" in tables.run("run", code=3)["public.orders"]["error"]["hint"]
+    tables.run("reload")
+    tables.run("run")
 
 
 def test_a_slot_that_holds_too_much_log_alerts_once_and_shows_in_status(shop, tables):

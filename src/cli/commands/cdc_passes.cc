@@ -86,6 +86,9 @@ class PipelinePasses {
       Status captured = Capture(chosen, results.whole);
       // After a conflict the tables are the other process's too.
       if (captured.Is(ErrorKind::kConflict) || captured.Is(ErrorKind::kInterrupted)) return captured;
+      // The files from before the load that was asked for are no substitute for it, and may have expired.
+      if (!captured && kind_ == PassKind::kReload && chosen.group->source().kind == app::SourceKind::kPostgres)
+        return captured;
       pass.is_behind = !captured;
       if (!captured) results.whole.error = captured.error();
       if (captured && !dry_run_) checkpoint = chosen.group->recorder()->committed();
@@ -179,8 +182,13 @@ class PipelinePasses {
     return {};
   }
 
-  static Status WriteSilverDays(PipelineTurn& turn, const cdc::SnapshotOptions& days, TableMemory& memory,
-                                cdc::PipelineResult& result) {
+  Status WriteSilverDays(PipelineTurn& turn, const cdc::SnapshotOptions& days, TableMemory& memory,
+                         cdc::PipelineResult& result) const {
+    // A table without new files may have been rolled back, and the day would keep that.
+    if (!result.ingest) {
+      memory.applied_files.reset();
+      LH_TRY(IngestIfChanged(turn, memory, result));
+    }
     const cdc::Context context = LH_TRY(turn.Open());
     result.days = LH_TRY(cdc::Snapshot(context, days));
     result.retain = LH_TRY(cdc::Retain(context, days.day));

@@ -37,8 +37,8 @@ struct BronzeState {
   std::string hash_check;                 // `hash_check` tells one hash key from another.
   std::vector<std::string> feed_columns;  // `feed_columns` are the columns of the newest change.
   std::vector<std::string> gone_columns;  // `gone_columns` are the columns that the feed had, and has no longer.
-  // If the table is captured, its rows come from the checkpoint `capture_id`, when that had `capture_since` as the
-  // table's `since`. `capture_missing` counts the lost files that the user has chosen to go without.
+  // If the table is captured, its rows come from the checkpoint's table that `capture_id` names, when that had
+  // `capture_since` as its `since`. `capture_missing` counts the lost files that the user has chosen to go without.
   std::string capture_id;
   std::int64_t capture_since = 0;
   std::int64_t capture_missing = 0;

@@ -15,6 +15,11 @@ Error CheckpointIsOvertaken() {
           "run `lakehand cdc reload`.");
 }
 
+// The table's name is part of it, since the settings may give a table the target that another has had.
+std::string CaptureIdOf(const Captured& captured) {
+  return fmt::format("{}/{}", captured.checkpoint->id, captured.table);
+}
+
 std::string CountOfCapturedFiles(std::int64_t count) {
   return fmt::format("{} captured {}", count, count == 1 ? "file" : "files");
 }
@@ -41,13 +46,13 @@ Error CapturedFilesAreLost(const Pipeline& pipeline, std::int64_t count) {
 Result<bool> HasNewLoad(const Pipeline& pipeline, const BronzeState& state) {
   if (!pipeline.captured) return false;
   const capture::CapturedTable& table = pipeline.captured->entry();
-  const bool is_same_capture = state.capture_id == pipeline.captured->checkpoint->id;
+  const bool is_same_capture = state.capture_id == CaptureIdOf(*pipeline.captured);
   if (is_same_capture && state.capture_since > table.since) return CheckpointIsOvertaken();
   return table.files > 0 && (!is_same_capture || state.capture_since < table.since);
 }
 
 void FollowCapture(const Captured& captured, std::int64_t missing_files, BronzeState& state) {
-  state.capture_id = captured.checkpoint->id;
+  state.capture_id = CaptureIdOf(captured);
   state.capture_since = captured.entry().since;
   state.capture_missing = missing_files;
 }
@@ -63,9 +68,9 @@ Result<bool> StartFromNewLoad(const Pipeline& pipeline, const TableView& bronze,
   }
   if (!LH_TRY(HasNewLoad(pipeline, state))) return false;
   const bool has_rows = !bronze.last_commit.empty();
-  if (has_rows && state.capture_id != captured.checkpoint->id && !options.reload) {
+  if (has_rows && state.capture_id != CaptureIdOf(captured) && !options.reload) {
     return Fail(ErrorKind::kUnsupported, "{} has rows that do not come from the capture into {}", bronze.name,
-                ParentOf(pipeline.source_location))
+                pipeline.source_location)
         .WithHint(fmt::format(
             "Nothing was changed. `lakehand cdc reload {}` replaces them all with the captured ones. To keep them, "
             "give the pipeline another table.",
@@ -80,12 +85,12 @@ Result<bool> StartFromNewLoad(const Pipeline& pipeline, const TableView& bronze,
   return has_rows;
 }
 
-Result<bool> CheckNoCapturedFileIsLost(const Context& context, const IngestOptions& options,
+Result<bool> CheckNoCapturedFileIsLost(const Context& context, const TableView& bronze, const IngestOptions& options,
                                        const PendingFiles& pending, const Ledger& ledger, BronzeState& state) {
   const Pipeline& pipeline = context.pipeline;
   const capture::Checkpoint& checkpoint = *pipeline.captured->checkpoint;
   const capture::CapturedTable& table = pipeline.captured->entry();
-  if (state.capture_id != checkpoint.id) return false;
+  if (state.capture_id != CaptureIdOf(*pipeline.captured)) return false;
   std::unordered_set<std::string_view> known;
   for (const ObjectInfo& file : pending.listing) known.insert(file.path);
   for (const LedgerEntry& entry : ledger.entries()) {
@@ -105,6 +110,11 @@ Result<bool> CheckNoCapturedFileIsLost(const Context& context, const IngestOptio
   const capture::Checkpoint latest = LH_TRY(capture::ReadCheckpoint(context.store, location));
   const capture::CapturedTable* now = latest.Find(pipeline.captured->table);
   if (now == nullptr || now->since != table.since) return CheckpointIsOvertaken();
+  const auto reopened = LH_TRY(OpenForReading(context, Tier::kBronze));
+  if (reopened->view().last_commit != bronze.last_commit) {
+    return Fail(ErrorKind::kConflict, "another run has applied captured files meanwhile, and they have expired")
+        .WithHint("Run the command again. A longer source.keep gives it more time.");
+  }
   if (!options.allow_missing || pipeline.source.format == changes::Format::kPostgres) {
     return CapturedFilesAreLost(pipeline, lost);
   }

@@ -26,8 +26,9 @@ Result<bool> StartFromNewLoad(const Pipeline& pipeline, const TableView& bronze,
                               BronzeState& state);
 
 // Fails if a file that the checkpoint counts is neither listed nor in the ledger. With IngestOptions::allow_missing it
-// records a topic's lost files in `state` instead, and returns true.
-Result<bool> CheckNoCapturedFileIsLost(const Context& context, const IngestOptions& options,
+// records a topic's lost files in `state` instead, and returns true. The failure is kConflict if the table has had a
+// commit since `bronze`.
+Result<bool> CheckNoCapturedFileIsLost(const Context& context, const TableView& bronze, const IngestOptions& options,
                                        const PendingFiles& pending, const Ledger& ledger, BronzeState& state);
 
 }  // namespace lakehand::cdc

@@ -86,7 +86,8 @@ Status CurrentRows::MergeWaiting(std::shared_ptr<const capture::Checkpoint> chec
 Status CurrentRows::MergeFiles(const Context& context, const std::string& until) {
   const PendingFiles pending = LH_TRY(FindPendingFiles(context, ledger_, state_));
   if (pending.reload) return LoadNotIngested(context.pipeline);
-  if (context.pipeline.captured) LH_TRY(CheckNoCapturedFileIsLost(context, IngestOptions(), pending, ledger_, state_));
+  if (context.pipeline.captured)
+    LH_TRY(CheckNoCapturedFileIsLost(context, bronze_->view(), IngestOptions(), pending, ledger_, state_));
   LH_TRY(StartWorkers(pending.waiting));
   rules_ = RulesOf(context.pipeline, state_, ledger_, base_.schema);
   rules_.source.until = until;

@@ -83,7 +83,7 @@ class Ingestion {
     LH_TRY(LoadState());
     pending_ = LH_TRY(FindPendingFiles(context_, ledger_, state_, options_.unskip_files));
     if (pipeline_.captured)
-      gives_up_files_ = LH_TRY(CheckNoCapturedFileIsLost(context_, options_, pending_, ledger_, state_));
+      gives_up_files_ = LH_TRY(CheckNoCapturedFileIsLost(context_, view_, options_, pending_, ledger_, state_));
     for (const auto& [index, entry] : pending_.updated_entries) ledger_.Replace(index, entry);
     if (pending_.reload && pipeline_.on_reload != OnReload::kReplace && !options_.reload) {
       return Fail(ErrorKind::kUnsupported, "{} has new content, so DMS has reloaded the table",

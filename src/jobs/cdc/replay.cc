@@ -58,8 +58,13 @@ std::int64_t FirstEventUs(const Ledger& ledger, const BronzeState& bronze) {
   return first_us;
 }
 
-Error Gone(const std::string& path) {
-  return Fail(ErrorKind::kUnsupported, "it needs the change file {}, which is gone or has other content", path);
+Error Gone(const Pipeline& pipeline, const std::string& path) {
+  Error gone = Fail(ErrorKind::kUnsupported, "it needs the change file {}, which is gone or has other content", path);
+  if (!pipeline.captured) return gone;
+  return gone.WithHint(fmt::format(
+      "Captured files expire by source.keep. With `cut: run-time`, today needs none. Otherwise days can be rebuilt "
+      "from the next full load on: run `lakehand cdc reload {}`, for a topic after a new snapshot.",
+      pipeline.name));
 }
 
 struct Inputs {
@@ -78,7 +83,7 @@ Result<Inputs> ChooseInputs(const Context& context, const Ledger& ledger, const 
     if (&entry == first_whole) from_us = kEarliestUs;
     if (!ContributesRows(entry, bronze) || entry.first_event_us >= cut_us || entry.last_event_us < from_us) continue;
     const ObjectInfo* file = listed[&entry - ledger.entries().data()];
-    if (file == nullptr) return Gone(JoinPath(context.pipeline.source_location, entry.path));
+    if (file == nullptr) return Gone(context.pipeline, JoinPath(context.pipeline.source_location, entry.path));
     // A reload has read the files before it as one run.
     if (!inputs.entries.empty() && inputs.entries.back()->instant != entry.instant &&
         entry.instant > bronze.refill_instant)
@@ -136,7 +141,7 @@ Result<Replay> ReplayUntil(const Context& context, jobs::WorkerPool& workers, co
   replay.merged = LH_TRY(MergeChanges(context.env(), workers, plan, inputs.files, replay.base));
   for (std::size_t i = 0; i < inputs.files.size(); ++i) {
     const InputSummary& read = replay.merged.inputs[i];
-    if (read.content_hash != inputs.entries[i]->content_hash) return Gone(inputs.files[i].file.path);
+    if (read.content_hash != inputs.entries[i]->content_hash) return Gone(pipeline, inputs.files[i].file.path);
     if (!read.problem.empty()) return Fail(ErrorKind::kUnsupported, "{}", read.problem);
   }
   return replay;

@@ -1,5 +1,6 @@
 #include "faults/captured_shop.h"
 #include "faults/pipeline.h"
+#include "jobs/cdc/current_rows.h"
 #include "jobs/cdc/snapshot.h"
 #include "jobs/cdc/status.h"
 
@@ -102,6 +103,43 @@ TEST_P(CapturedIngest, TheRowsOfAnotherCaptureAreReplacedOnlyByAReload) {
   EXPECT_EQ(Ingested({.reload = true}), "id,v y2");
   Capture("aIz3");
   EXPECT_EQ(Ingested(), "id,v y2 z3");
+}
+
+TEST_P(CapturedIngest, TheRowsOfAnotherTableAreReplacedOnlyByAReload) {
+  Capture("aIx1 bIy2");
+  Must(shop_.Ingest("a"));
+  const cdc::Bronze of_a = Must(shop_.PipelineOf("a")).bronze;
+  shop_.adjust = [of_a](cdc::Pipeline& pipeline) { pipeline.bronze = of_a; };
+  EXPECT_THAT(shop_.Ingest("b"), FailsWith(ErrorKind::kUnsupported, "has rows that do not come from the capture"));
+  Must(shop_.Ingest("b", {.reload = true}));
+  EXPECT_EQ(Must(shop_.ReadBronze("b")), "id,v y2");
+}
+
+TEST_P(CapturedIngest, AFileThatAnotherRunHasAppliedAndExpiredIsNotLost) {
+  Capture("aIx1");
+  Must(shop_.Ingest("a"));
+  const cdc::Pipeline pipeline = Must(shop_.PipelineOf("a"));
+  const cdc::Context context = shop_.ContextOf(pipeline);
+  const auto rows = Must(cdc::CurrentRows::Open(context));
+  Capture("aIy2");
+  Must(shop_.Ingest("a"));
+  LoseTheNewestFile();
+  const cdc::Pipeline later = Must(shop_.PipelineOf("a"));
+  EXPECT_THAT(rows->MergeWaiting(later.captured->checkpoint, ""), FailsWith(ErrorKind::kConflict, "have expired"));
+}
+
+TEST_P(CapturedIngest, ACommitDuringACheckOfTheFilesIsNoFinding) {
+  shop_.adjust = [](cdc::Pipeline& pipeline) { pipeline.bronze.keep_versions = 3; };
+  Capture("aIx1");
+  Must(shop_.Ingest("a"));
+  const cdc::Pipeline pipeline = Must(shop_.PipelineOf("a"));
+  const cdc::Context context = shop_.ContextOf(pipeline);
+  const auto bronze = Must(cdc::OpenForReading(context, cdc::Tier::kBronze));
+  Capture("aUx2");
+  Must(shop_.Ingest("a"));
+  cdc::VerifyResult result;
+  Must(bronze->Verify(result));
+  EXPECT_TRUE(result.findings.empty());
 }
 
 TEST_P(CapturedIngest, AnOldCheckpointTakesNothingBack) {
