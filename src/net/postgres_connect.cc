@@ -13,7 +13,7 @@ namespace {
 
 Error BadPostgresUri() {
   return Fail(ErrorKind::kUsage, "expected postgresql://user:password@host:port/database, with libpq's options")
-      .WithHint("In a password, write @ as %40.");
+      .WithHint("It must be a URI. Within a user, a password or an option, write @ as %40, and % as %25.");
 }
 
 // libpq gives no code for a refused connection, only a message.
@@ -25,8 +25,13 @@ Error FailureToLogIn(const PGconn* connection, const PostgresOptions& options) {
   const Error error = Fail(ErrorKind::kFailed, "{}: {}", DescribePostgres(options), LibpqFailure(connection));
   if (IsPostgresBusy(error)) return error.As(ErrorKind::kTransient).WithHint("Run the same command again.");
   const std::string_view refusal = PQerrorMessage(connection);
-  if (PQconnectionNeedsPassword(connection) != 0 || RefusalSays(refusal, {"authentication failed", "pg_hba.conf"})) {
-    return error.As(ErrorKind::kDenied).WithHint("Check the user and password in the URI, and pg_hba.conf.");
+  if (PQconnectionNeedsPassword(connection) != 0)
+    return error.As(ErrorKind::kDenied).WithHint("Give the password in PGPASSWORD, in ~/.pgpass or in the URI.");
+  if (RefusalSays(refusal, {"authentication failed", "pg_hba.conf"})) {
+    return error.As(ErrorKind::kDenied)
+        .WithHint(options.contains("password")
+                      ? "Check the user and password in the URI, where % is written %25, and pg_hba.conf."
+                      : "Check the user, the password in PGPASSWORD or ~/.pgpass, and pg_hba.conf.");
   }
   if (RefusalSays(refusal, {"permission denied", "not permitted to log in", "replication role"})) {
     return error.As(ErrorKind::kDenied).WithHint("Check the user's rights with `lakehand doctor`.");
@@ -69,8 +74,12 @@ Result<PostgresOptions> ParsePostgresUri(std::string_view uri) {
   if (at != std::string_view::npos && !user.contains('/')) {
     options["user"] = UrlDecode(user);
     if (user.size() < at) options["password"] = UrlDecode(rest.substr(user.size() + 1, at - user.size() - 1));
+    const std::string_view login = rest.substr(0, at);
     rest.remove_prefix(at + 1);
-    if (rest.contains('@')) return BadPostgresUri();
+    // An @ in an option, as in host:5432/db?user=a@b&password=c, would make a host of what follows it.
+    const bool is_in_option =
+        login.contains("user=") || login.contains("password=") || rest.substr(0, rest.find('?')).contains('&');
+    if (is_in_option || rest.contains('@')) return BadPostgresUri();
   }
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed(
       PQconninfoParse(fmt::format("postgresql://{}", rest).c_str(), nullptr), PQconninfoFree);
