@@ -67,16 +67,34 @@ Status CheckKeysFitSource(const config::Setting& own, SourceKind kind) {
       .WithHint("Such a pipeline has `source.postgres`, `source.kafka`, or {table} in `source.location`.");
 }
 
-Result<capture::Selection> ReadSourceSelection(const config::Setting& source, SourceKind kind) {
+// A pattern that can match nothing would take every table out of the publication, or let in one that is to stay out.
+Result<std::vector<std::string>> ReadTablePatterns(const config::Setting& setting, bool has_schemas) {
+  std::vector<std::string> globs = LH_TRY(setting.Texts());
+  for (const std::string& glob : globs) {
+    if (glob.contains(',') && std::ranges::count(glob, '.') != 1) {
+      return setting.Invalid(fmt::format("'{}' is one pattern, and no list", glob))
+          .WithHint(fmt::format("Write [{}]. For a comma within a name, write ?.", glob));
+    }
+    if (has_schemas && !glob.contains('.') && !glob.starts_with('*')) {
+      return setting.Invalid(fmt::format("'{}' is not of the form schema.table", glob))
+          .WithHint(fmt::format(R"(Write "public.{0}" for a table, or "{0}.*" for a schema.)", glob));
+    }
+  }
+  return globs;
+}
+
+Result<capture::Selection> ReadSourceSelection(const config::Setting& source, SourceKind kind,
+                                               const std::string& location) {
+  const bool has_schemas = kind == SourceKind::kPostgres || location.contains(kSchemaPlaceholder);
   const bool is_kafka = kind == SourceKind::kKafka;
   const config::Setting included = source[is_kafka ? "topics" : "tables"];
   capture::Selection selection;
-  if (is_kafka || included.present()) selection.included = LH_TRY(included.Texts());
+  if (is_kafka || included.present()) selection.included = LH_TRY(ReadTablePatterns(included, has_schemas));
   if (selection.included.empty()) {
     return included.Invalid("needs at least one name or pattern")
         .WithHint(is_kafka ? R"(For example: ["shop.public.*"])" : R"(For example: ["public.*"])");
   }
-  selection.excluded = LH_TRY(source["exclude-tables"].Texts());
+  selection.excluded = LH_TRY(ReadTablePatterns(source["exclude-tables"], has_schemas));
   return selection;
 }
 
@@ -100,14 +118,23 @@ Result<std::string> ReadServerName(const config::Setting& setting, const std::st
 }  // namespace
 
 Status CheckPipelineKeys(const config::Setting& entry) {
-  LH_TRY(entry.AllowOnly({"source", "key", "event-time", "order-by", "timezone", "compression", "encodings",
-                          "pad-partitions", "file-size", "keep-superseded", "table-format", "maintain", "bronze",
-                          "silver", "tables"}));
+  const std::vector<std::string> own_keys = {
+      "source",       "key",       "event-time",     "order-by",  "timezone",
+      "compression",  "encodings", "pad-partitions", "file-size", "keep-superseded",
+      "table-format", "maintain",  "bronze",         "silver",    "tables"};
   std::vector<std::string> keys = {"location", "format",      "op-column", "table",           "columns",
                                    "csv",      "on-bad-file", "on-reload", "on-truncate",     "timezone",
                                    "bytes",    "placeholder", "rename",    "exclude-columns", "hash-columns",
                                    "hash-key"};
   for (const SharedKeys& shared : AllSharedKeys()) keys.insert(keys.end(), shared.keys.begin(), shared.keys.end());
+  const std::vector<std::string> written = LH_TRY(entry.Keys());
+  for (const std::string& key : written) {
+    // Messages and the manual write `source.slot` for `slot` under `source`.
+    const std::string last = key.starts_with("source.") ? key.substr(key.find('.') + 1) : key;
+    if (!std::ranges::contains(own_keys, key) && std::ranges::contains(keys, last))
+      return entry[key].Invalid(fmt::format("unknown setting; did you mean '{}' under `source:`?", last));
+  }
+  LH_TRY(entry.AllowOnly(own_keys));
   return entry["source"].AllowOnly(keys);
 }
 
@@ -130,7 +157,8 @@ Result<SharedSource> ReadSharedSource(const config::Setting& entry, const config
   shared.location = LH_TRY(source["location"].Location());
   shared.kind = LH_TRY(ReadSourceKind(source, shared.location));
   LH_TRY(CheckKeysFitSource(own, shared.kind));
-  if (shared.kind != SourceKind::kFiles) shared.tables = LH_TRY(ReadSourceSelection(source, shared.kind));
+  if (shared.kind != SourceKind::kFiles)
+    shared.tables = LH_TRY(ReadSourceSelection(source, shared.kind, shared.location));
   if (IsCaptured(shared.kind) && !EqualsIgnoringCase(LH_TRY(source["keep"].Text("")), "forever"))
     shared.keep = LH_TRY(source["keep"].AsDuration(Duration(std::chrono::days(7))));
   if (shared.kind == SourceKind::kPostgres)
