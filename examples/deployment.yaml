@@ -21,7 +21,7 @@ spec:
           image: registry.example.com/lakehand:latest  # built from the Dockerfile
           args: [cdc, run, shop, --watch, 10s, --config, "s3://lake/lakehand.yaml", --threads, "2", --memory, 1GB]
           envFrom:
-            - secretRef: {name: lakehand-shop}  # SHOP_PASSWORD, and any other variable of the configuration
+            - secretRef: {name: lakehand-shop}  # PGPASSWORD, and any variable of the configuration
           resources:
             requests: {cpu: "2", memory: 1536Mi}
             limits: {memory: 1536Mi}

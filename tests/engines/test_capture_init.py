@@ -1,9 +1,11 @@
 """`cdc init` on each kind of source, and what `doctor` says of such pipelines."""
 
 import json
+from urllib.parse import urlsplit
 
 import pytest
 
+from support import CHECKOUT
 from support.cdc import Feed, at, up
 from support.many_tables import Tables
 from support.messages import postgres
@@ -61,6 +63,53 @@ def test_two_commands_keep_a_database_current_in_glue(lakehand, shop, glue):
     assert ids_in(lakehand, "orders", "glue") == [1, 2]
 
 
+def test_the_manual_shows_what_is_printed(lakehand, shop):
+    shop.run("create table orders (id int primary key); create table audit_log (what text)")
+    lakehand.env["PGPASSWORD"] = "dummy-password"
+    uri = shop.uri.replace(":dummy-password", "")
+    printed = init(lakehand, uri, "--name", "shop", into="glue:bronze").stdout
+    page = (CHECKOUT / "docs/capture.md").read_text()
+    assert f"```yaml\n{printed.replace(uri, 'postgresql://lake@db/shop')}```" in page
+
+
+def test_a_role_without_rights_gets_them_from_doctor(lakehand, shop):
+    role = f"new_{shop.name}"
+    shop.run(f"""
+        create table orders (id int primary key); insert into orders values (1);
+        create table salaries (id int primary key); create table audit (what text);
+        create role {role} login password 'dummy-password'""")
+    lakehand.env["PGPASSWORD"] = "dummy-password"
+    uri = shop.uri.replace("test:dummy-password", role)
+    try:
+        shop.run(f"grant select on orders to {role}")
+        assert "left out public.audit, public.salaries;" in init(lakehand, uri).stderr
+        shop.run(f"revoke select on orders from {role}")
+        assert "left out public.audit;" in init(lakehand, uri).stderr
+
+        lakehand("cdc", "ingest", shop.name, code=1)
+        assert "nothing is captured yet" in lakehand("cdc", "status", shop.name).stdout
+        for line in lakehand("doctor", code=4).stdout.splitlines():
+            if line.strip().startswith(("ALTER ROLE", "GRANT", "CREATE PUBLICATION")):
+                shop.run(line)
+        lakehand("cdc", "ingest", shop.name)
+        assert (ids_in(lakehand, "orders"), ids_in(lakehand, "salaries")) == ([1], [])
+    finally:
+        shop.run(f"drop owned by {role}; drop role {role}")
+
+
+def test_a_mistake_in_the_login_is_named_without_the_password(lakehand, shop):
+    place = f"{urlsplit(shop.uri).netloc.partition('@')[2]}/{shop.name}"
+    for uri, env, code, said in (
+        (f"test@{place}", {}, 1, "Give the password in PGPASSWORD"),
+        (f"test@{place}", {"PGPASSWORD": "dummy-wrong"}, 1, "the password in PGPASSWORD"),
+        (f"test:dummy-wrong@{place}", {}, 1, "password in the URI"),
+        (f"{place}?user=a@b&password=dummy-wrong?hostaddr=127.0.0.1&port=1", {}, 2, "%40"),
+        (f"{place}?password=a@dummy-wrong?hostaddr=127.0.0.1&port=1", {}, 2, "%40"),
+    ):
+        run = lakehand("cdc", "init", f"postgresql://{uri}", "--into", "local:a", env=env, code=code)
+        assert (said in run.stderr, "dummy-wrong" in run.stderr) == (True, False), run.stderr
+
+
 def test_a_catalog_is_printed_only_if_it_is_glue_and_is_not_defined(lakehand):
     Feed(lakehand).put("id,v\n1,a\n", "rows.csv")
     assert "# warehouse: " in init(lakehand, "./raw", into="glue:bronze").stdout
@@ -109,6 +158,43 @@ def test_the_level_and_the_format_of_folders_are_found(lakehand, file, pattern, 
     lakehand.configure(printed.stdout.replace("# key: [id]", "key: [id]"))
     lakehand("cdc", "ingest", "raw")
     assert ids_in(lakehand, table) == [1]
+
+
+def test_a_pattern_of_folders_is_taken_as_it_is_and_doctor_wants_its_key(lakehand):
+    Feed(lakehand).write([up(1, at(1))], "orders/cdc/changes.parquet")
+    printed = init(lakehand, "./raw/{table}/cdc").stdout
+    assert f'location: "{lakehand.folder}/raw/{{table}}/cdc"' in printed
+    checks = lakehand.json("doctor", code=4)["checks"]
+    assert [check["subject"] for check in checks if check["status"] == "failed"] == ["raw: orders"]
+
+    lakehand.configure(printed.replace("# key: [id]", "key: [id]"))
+    lakehand("doctor")
+    lakehand("cdc", "ingest", "raw")
+    assert ids_in(lakehand, "orders") == [1]
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "said"),
+    [
+        ({"exclude-tables": ["customers"]}, {}, 'Write "public.customers"'),
+        ({"tables": ["order*"]}, {}, 'Write "public.order*"'),
+        ({"exclude-tables": "public.a,public.b"}, {}, "Write [public.a,public.b]"),
+        ({}, {"keep": "3d"}, "'keep' under `source:`"),
+        ({}, {"source.slot": "a"}, "'slot' under `source:`"),
+        ({}, {"tables": {"public.a": {"exclude-columns": ["b"]}}}, "'exclude-columns' under `source:`"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(lakehand, source, settings, said):
+    Tables(lakehand, {"postgres": "postgresql://127.0.0.1:1/unused"} | source, **settings)
+    assert said in lakehand("cdc", "ingest", "shop", code=2).stderr
+
+
+def test_doctor_warns_of_settings_for_no_table_before_the_first_run(lakehand, shop):
+    shop.run("create table users (id int primary key, card text)")
+    hidden = {"source": {"exclude-columns": ["card"]}}
+    Tables(lakehand, shop.source(), tables={"public.user": hidden, "public.users": hidden})
+    [warning] = lakehand.json("doctor")["warnings"]
+    assert "tables.public.user: " in warning
 
 
 @pytest.mark.parametrize(

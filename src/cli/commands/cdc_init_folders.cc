@@ -62,6 +62,16 @@ Result<std::optional<SampleTable>> FindSampleTable(ObjectStore& store, const std
   return SampleTable{folder, std::move(survey.files)};
 }
 
+Result<std::optional<SampleTable>> FindSampleInPattern(ObjectStore& store, const std::string& pattern) {
+  const std::vector<capture::SourceTable> tables = LH_TRY(app::FindFolderTables(store, pattern));
+  for (const capture::SourceTable& table : tables) {
+    std::optional<SampleTable> found =
+        LH_TRY(FindSampleTable(store, app::FolderInPattern(pattern, table), kMostLevelsSearched));
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
 // Returns text in which the names of a file's columns or members stand in double quotes.
 Result<std::string> QuotedNamesIn(ObjectStore& store, const ObjectInfo& file) {
   if (const auto reader = parquet::Reader::Open(store, file.path, file.size_bytes))
@@ -92,15 +102,17 @@ std::string PatternOfTableFolders(const std::string& root, const std::string& ta
 }  // namespace
 
 Status DraftFromFolder(ObjectStore& store, const std::string& folder, report::PipelineDraft& draft) {
-  const std::optional<SampleTable> sample = LH_TRY(FindSampleTable(store, folder, kMostLevelsSearched));
+  const bool is_pattern = folder.contains(app::kTablePlaceholder);
+  const std::optional<SampleTable> sample =
+      LH_TRY(is_pattern ? FindSampleInPattern(store, folder) : FindSampleTable(store, folder, kMostLevelsSearched));
   if (!sample) {
     return Fail(ErrorKind::kNotFound, "found no change file under {}", folder)
         .WithHint("Name the folder of one table, or one above the folders of many.");
   }
-  if (draft.name.empty()) draft.name = changes::FoldedName(BaseName(folder));
-  const std::string pattern = PatternOfTableFolders(folder, sample->folder);
+  if (draft.name.empty()) draft.name = changes::FoldedName(BaseName(app::RootOfPattern(folder)));
+  const std::string pattern = is_pattern ? folder : PatternOfTableFolders(folder, sample->folder);
   draft.needs_key = true;
-  draft.has_many_tables = pattern != folder;
+  draft.has_many_tables = pattern.contains(app::kTablePlaceholder);
   std::vector<capture::SourceTable> tables{capture::SourceTable{.table = std::string(BaseName(folder))}};
   if (draft.has_many_tables) tables = LH_TRY(app::FindFolderTables(store, pattern));
   for (const capture::SourceTable& table : tables) draft.tables.push_back({table});

@@ -104,7 +104,21 @@ std::string NameAfterTopics(const std::vector<report::DraftTable>& tables) {
   return starts.size() == 1 && !starts.begin()->empty() ? changes::FoldedName(*starts.begin()) : "topics";
 }
 
-constexpr const char* kEncodedSecretComment = "Set each variable to its secret, percent-encoded: @ is %40.";
+// A role that may read no table has yet to get its rights, and `doctor` prints them only for tables that are selected.
+// One that may read some is taken to be kept from the others on purpose.
+void KeepTablesForNewRole(Events& events, std::vector<report::DraftTable>& tables) {
+  if (std::ranges::any_of(tables, [](const report::DraftTable& table) { return !table.refusal; })) return;
+  bool lacks_rights = false;
+  for (report::DraftTable& table : tables) {
+    if (!table.refusal || table.refusal->kind != ErrorKind::kDenied) continue;
+    table.refusal.reset();
+    lacks_rights = true;
+  }
+  if (lacks_rights) events.Warn("the role may not read the tables yet; `lakehand doctor` prints the SQL that lets it");
+}
+
+constexpr const char* kEncodedSecretComment =
+    "Set each variable to its secret, percent-encoded: @ is %40, and % is %25.";
 
 }  // namespace
 
@@ -121,6 +135,7 @@ Status DraftFromPostgres(const Env& env, const Arguments& arguments, report::Pip
     draft.tables.push_back({table.table, table.refusal});
     globs.insert(report::LiteralSetting(table.table.schema) + ".*");
   }
+  KeepTablesForNewRole(env.events, draft.tables);
   if (globs.empty()) globs.insert("public.*");
   const std::string uri = PostgresUriToPrint(options, draft.name);
   draft.source.push_back(

@@ -1,5 +1,7 @@
 #include "report/jobs/doctor.h"
 
+#include <algorithm>
+
 #include "cli/commands/commands.h"
 #include "cli/commands/whole_config.h"
 
@@ -25,6 +27,41 @@ std::vector<Check> CheckConfig(const app::Session& session, const WholeConfig& c
   if (session.config().present()) return {CheckOf("configuration", session.home(), "every setting is understood")};
   return {{"configuration", session.home(), doctor::Health::kWarning, "lakehand.yaml is missing or empty",
            "Only the catalog `local` works without one. --config names another file."}};
+}
+
+// Finds the tables that a run would refuse, as for want of a key.
+std::vector<Check> CheckTableFolders(app::PipelineGroup& group) {
+  const std::string subject = group.name() + ": tables";
+  const Result<std::vector<app::GroupTable>> tables = group.Tables();
+  if (!tables) return {CheckOf("source", subject, tables.error())};
+  group.WarnOfUnusedSettings(*tables);
+  std::vector<Check> checks;
+  for (const app::GroupTable& table : *tables) {
+    if (!table.pipeline)
+      checks.push_back(CheckOf("source", group.name() + ": " + table.source.name(), table.pipeline.error()));
+  }
+  if (checks.empty()) checks.push_back(CheckOf("source", subject, fmt::format("found {}", tables->size())));
+  return checks;
+}
+
+// A run warns of a misspelt name under `tables:` only once it has captured the columns that were to be left out.
+void WarnOfSettingsForNoTable(const app::PipelineGroup& group) {
+  const Result<std::vector<capture::ListedTable>> listed = group.stream()->ListTables();
+  if (!listed) return;
+  std::vector<app::GroupTable> tables;
+  for (const capture::ListedTable& each : *listed)
+    tables.push_back(app::GroupTable{each.table.name(), each.table, group.common()});
+  group.WarnOfUnusedSettings(tables);
+}
+
+std::vector<Check> CheckManyTables(app::Session& session, app::PipelineGroup& group) {
+  if (group.stream() == nullptr) return CheckTableFolders(group);
+  std::vector<Check> checks =
+      doctor::CheckSource(group.name(), *group.stream(), session.store(), group.source_location());
+  if (group.source().kind == app::SourceKind::kPostgres &&
+      std::ranges::contains(checks, doctor::Health::kOk, &Check::health))
+    WarnOfSettingsForNoTable(group);
+  return checks;
 }
 
 std::vector<Check> SendTests(const Env& env, const Monitoring& monitoring) {
@@ -53,10 +90,8 @@ Result<report::Report> RunDoctor(app::Session& session, const Arguments& argumen
   if (arguments.Has("--policy")) return ShowPolicy(session, config);
   std::vector<Check> checks = CheckConfig(session, config);
   std::ranges::move(LH_TRY(doctor::RunChecks(session.env(), config.setup)), std::back_inserter(checks));
-  for (const auto& group : config.captured) {
-    std::ranges::move(doctor::CheckSource(group->name(), *group->stream(), session.store(), group->source_location()),
-                      std::back_inserter(checks));
-  }
+  for (const auto& group : config.groups)
+    std::ranges::move(CheckManyTables(session, *group), std::back_inserter(checks));
   LH_TRY(session.env().cancellation.Check());
   if (arguments.Has("--test-alerts"))
     std::ranges::move(SendTests(session.env(), config.monitoring), std::back_inserter(checks));

@@ -78,7 +78,7 @@ class Reader {
                     is_captured ? Access::kCapture : Access::kRead, session_.OpenStore({})));
     LH_TRY(AddTier(name, pipeline, cdc::Tier::kBronze));
     if (cdc::HasSilverTable(pipeline)) LH_TRY(AddTier(name, pipeline, cdc::Tier::kSilver));
-    if (is_captured) whole_.captured.push_back(std::move(group));
+    if (group->has_many_tables()) whole_.groups.push_back(std::move(group));
     return {};
   }
 

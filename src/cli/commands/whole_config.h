@@ -12,7 +12,7 @@ namespace lakehand::cli {
 struct WholeConfig {
   doctor::Setup setup;
   Monitoring monitoring;
-  std::vector<std::unique_ptr<app::PipelineGroup>> captured;  // These pipelines have a stream.
+  std::vector<std::unique_ptr<app::PipelineGroup>> groups;  // These pipelines stand for many tables.
   // A part of the configuration that has a mistake is left out of the other members.
   std::vector<Error> mistakes;
 };

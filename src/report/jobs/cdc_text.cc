@@ -32,14 +32,16 @@ class PipelinePrinter {
     if (!captured.loaded.empty()) Line("loaded " + Printable(catalog::ListSome(captured.loaded)));
     if (captured.expired_files > 0)
       Line(fmt::format("{} {}", Verb("expired", "expire"), Counted(captured.expired_files, "captured file")));
+    const capture::Backlog backlog = captured.backlog.value_or(capture::Backlog());
+    // A first run that could not make its slot leaves a checkpoint without a position.
+    const bool has_begun = captured.checkpoint > 0 && (backlog.slot.empty() || !captured.position.empty());
     std::string line = "nothing is captured yet";
     if (const capture::Recorded& recorded = captured.recorded; recorded.files > 0) {
       line = fmt::format("captured {} in {}, up to checkpoint {}", Counted(recorded.rows, "row"),
                          Files(recorded.files, recorded.size_bytes), captured.checkpoint);
-    } else if (captured.checkpoint > 0) {
+    } else if (has_begun) {
       line = fmt::format("at checkpoint {}", captured.checkpoint);
     }
-    const capture::Backlog backlog = captured.backlog.value_or(capture::Backlog());
     if (backlog.held_bytes)
       line += fmt::format("; the slot {} holds {} of log", Printable(backlog.slot), HumanSize(*backlog.held_bytes));
     if (backlog.messages) line += fmt::format("; {} waiting", Counted(*backlog.messages, "message"));

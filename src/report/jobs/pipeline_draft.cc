@@ -83,7 +83,9 @@ class DraftPrinter {
   }
 
   void AddRefused() {
-    if (taken_.size() < draft_.tables.size()) text_ += "      exclude-tables:\n";
+    if (taken_.size() == draft_.tables.size()) return;
+    Comment(3, "A table stays out while it is listed here, also once it is mended.");
+    text_ += "      exclude-tables:\n";
     for (const DraftTable& table : draft_.tables) {
       if (!table.refusal) continue;
       Comment(4, table.refusal->message);

@@ -64,7 +64,7 @@ std::string FormatHint(const SchemaPtr& columns, changes::Format format) {
   if (format != changes::Format::kDms && has("data") && has("metadata")) {
     return "These look like the messages of DMS. Set source.format to dms.";
   }
-  return "If the column has another name in this file, map it under source.rename.";
+  return "Check the setting that names it. If the column has another name in this file, map it under source.rename.";
 }
 
 class ChangeDistributor {
