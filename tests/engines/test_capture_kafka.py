@@ -117,6 +117,24 @@ def test_a_backlog_larger_than_a_batch_and_the_prefetch_is_captured_once(lakehan
     assert states(tables, "orders") == {n % 5000: f"v{n}" for n in range(15_000, 20_000)}
 
 
+def test_compressed_batches_large_messages_and_empty_topics(lakehand, topics):
+    topics.create("unused", partitions=2)
+    topics.create("orders", max_message_bytes=8_000_000)
+    expected = {}
+    for codec in ("none", "gzip", "snappy", "lz4", "zstd"):
+        producer = topics.producer(compression_type=codec, message_max_bytes=8_000_000)
+        for state in (codec * 100, codec * 1_000_000):
+            id = len(expected)
+            expected[id] = state
+            producer.produce(topics.full("orders"), encoded({"id": id, "state": state}), encoded({"id": id}))
+        assert producer.flush(WAIT_SECONDS) == 0
+    tables = Tables(lakehand, topics.source())
+
+    assert set(tables.run("ingest", "--memory", "128MB")) == {"shop", "orders"}
+
+    assert (states(tables, "orders"), tables.warnings) == (expected, "")
+
+
 def test_markers_and_aborted_messages_are_stepped_over_and_an_open_transaction_waits(lakehand, topics):
     topics.create("orders")
     producer = topics.producer(transactional_id=topics.prefix)
@@ -367,11 +385,13 @@ def test_properties_that_cannot_work_are_refused(lakehand, topics, properties, w
     assert words in tables.printed["error"]["message"]
 
 
-def test_a_broker_that_does_not_answer_is_worth_a_retry(lakehand):
+@pytest.mark.parametrize("step", ["status", "ingest"])
+def test_a_broker_that_does_not_answer_is_waited_for_once_and_is_worth_a_retry(lakehand, step):
     with tcp_server(lambda client: None) as address:
         tables = Tables(lakehand, {"kafka": address, "topics": ["*"], "properties": {"socket.timeout.ms": "200"}})
-        error = tables.run("status", code=None, timeout=30)["shop"]["error"]
+        error = tables.run(step, "--verbose", code=None, timeout=30)["shop"]["error"]
 
+    assert "capturing again" not in tables.stderr
     assert f"cannot reach Kafka at {address}" in error["message"]
     assert error["retryable"]
 

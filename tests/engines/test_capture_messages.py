@@ -167,6 +167,51 @@ def test_a_bad_message_stops_its_topic_until_a_setting_mends_it_or_skips_it(lake
     assert base64.b64decode(line["value"]) == b"\xff{"
 
 
+def test_a_key_or_an_event_time_that_the_table_cannot_hold_costs_only_its_message(lakehand, topics, registry):
+    def send(name, kind, good, bad):
+        schema_id = registry.register(record("Row", id="string", at=kind))
+        rows = [{"id": "a", "at": good}, {"id": "b", "at": good} | bad, {"id": "c", "at": good}]
+        topics.send(name, [(None, registry.encode(schema_id, one)) for one in rows])
+
+    now = 1739349000000
+    send("empty", "long", now, {"id": ""})
+    send("count", "long", now, {"at": -1})
+    send("text", "string", "2025-02-12T08:30:00Z", {"at": "soon"})
+    send("remote", {"type": "long", "logicalType": "timestamp-millis"}, now, {"at": now * 1000})
+    names = ["empty", "count", "text", "remote"]
+    source = topics.source(schema_registry=registry.url)
+    tables = Tables(lakehand, source, "hudi", key=["id"], event_time="at", bronze={"partition": "event-day"})
+
+    results = tables.run("ingest", code=None)
+    for name in names:
+        assert "partition 0, offset 1: " in results[name]["error"]["message"]
+        assert [one["id"] for one in tables.rows(name)] == ["a"]
+
+    tables.configure({"on-bad-file": "skip"})
+    tables.run("ingest")
+    assert [line["offset"] for line in set_aside(tables)] == [1] * len(names)
+    for name in names:
+        assert [one["id"] for one in rows_of(tables, name)] == ["a", "c"]
+
+
+def test_a_watch_asks_again_for_a_schema_that_the_registry_lacked(lakehand, topics, registry):
+    first_id = registry.register(record("Row", id="long", v="string"))
+
+    def early(key):
+        datum = registry.encode(first_id, row(key, "a"))[5:]
+        return {"id": key}, b"\0" + (first_id + 1).to_bytes(4, "big") + datum
+
+    topics.send("orders", [*keyed(row(1, "a")), early(2), early(3)])
+    tables = Tables(lakehand, topics.source(schema_registry=registry.url, on_bad_file="skip"))
+    with tables.watch() as watch:
+        assert [line["offset"] for line in set_aside(tables)] == [1, 2]
+        assert registry.register(record("Next", id="long", v="string")) == first_id + 1
+        topics.send("orders", [early(4)])
+        watch.settle()
+
+    assert rows_of(tables, "orders") == [row(1, "a"), row(4, "a")]
+
+
 def test_secrets_reach_no_file_and_no_output(lakehand, topics):
     person = {"id": 1, "email": "ann@example.com", "ssn": "078-05-1120"}
     topics.send("people", [*keyed(person), ({"id": 2}, json.dumps(person)[:-1]), (None, person | {"id": None})])

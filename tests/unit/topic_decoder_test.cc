@@ -110,6 +110,7 @@ class TopicDecoderTest : public testing::Test {
 
   TopicSettings MakeSettings() {
     TopicSettings settings{.topic = topic, .format = source.format};
+    settings.dms_tables.excluded = excluded_tables;
     settings.find_rules = [this](const capture::SourceTable& table) { return RulesOf(table); };
     if (schemas.empty()) return settings;
     settings.find_schema = [this](std::int32_t id) -> Result<avro::Schema> {
@@ -199,6 +200,7 @@ class TopicDecoderTest : public testing::Test {
   changes::Source source;
   std::string topic = "shop.orders";
   bool skips = false;
+  std::vector<std::string> excluded_tables;
   std::map<std::int32_t, std::string> schemas;
   bool is_registry_down = false;
   std::map<std::string, Json> saved;
@@ -244,9 +246,40 @@ TEST_F(TopicDecoderTest, ABareKeyNeedsAConfiguredKey) {
 TEST_F(TopicDecoderTest, ARowWithoutAKeyIsNeverCaptured) {
   CaptureAll({Plain(1, "a")});
   EXPECT_THAT(StopOf({{std::nullopt, R"({"v":"b"})"}}, 0), HasSubstr("key column 'id'"));
-  EXPECT_THAT(StopOf({{std::nullopt, R"({"id":" "})"}}, 0), HasSubstr("key column 'id'"));
+  EXPECT_THAT(StopOf({{std::nullopt, R"({"id":" "})"}}, 0), HasSubstr("the key (id) is empty"));
   EXPECT_THAT(StopOf({{R"({"other":1})", std::nullopt}}, 0), AllOf(HasSubstr("tombstone"), HasSubstr("'id'")));
   EXPECT_THAT(StopOf({{"Struct{id=1}", std::nullopt}}, 0), HasSubstr("key.converter"));
+}
+
+TEST_F(TopicDecoderTest, AnEmptyTextIsAKeyInIcebergFromTheFirstBatchOn) {
+  source.exact_types = true;
+  source.key = {"id", "v"};
+  CaptureAll({Plain(1, ""), Plain(2, "b")});
+  EXPECT_EQ(Read().rows.size(), 2U);
+}
+
+TEST_F(TopicDecoderTest, AKeyThatHudiCannotSpellIsOneBadMessage) {
+  source.key = {"id", "v"};
+  const std::vector<SentMessage> sent{Plain(1, "a"), Plain(2, "__null__"), Plain(3, "c")};
+  EXPECT_THAT(StopOf(sent, 1), AllOf(HasSubstr("offset 1: Hudi cannot tell"), HasSubstr("on-bad-file: skip")));
+  skips = true;
+  CaptureAll({sent[1], sent[2]});
+  const ReadBack read = Read();
+  EXPECT_THAT(read.rows, ElementsAre("1,a", "3,c"));
+  EXPECT_EQ(read.CountOf(changes::CaveatKind::kBadMessage), 1);
+}
+
+TEST_F(TopicDecoderTest, ARefusedRowIsTracedToItsMessagePastEventsAndChangedKeys) {
+  source.format = Format::kDms;
+  source.key = {"id"};
+  SentMessage moved = Dms("update", "orders", 4, R"({"id":"b"})");
+  moved.value->insert(1, R"("before-image":{"id":"a"},)");
+  EXPECT_THAT(StopOf({Dms("insert", "items", 1, KeyOf(1)), Dms("truncate-table", "orders", 2),
+                      Dms("insert", "orders", 3, R"({"id":"a"})"), moved, Dms("insert", "orders", 5, R"({"id":""})"),
+                      Dms("insert", "orders", 6, R"({"id":"c"})")},
+                     4),
+              HasSubstr("offset 4: the key (id) is empty"));
+  EXPECT_THAT(Read("shop.orders").rows, ElementsAre("a", "-a", "b"));
 }
 
 TEST_F(TopicDecoderTest, ATombstonesKeyIsRenamedAsARowsIs) {
@@ -422,6 +455,14 @@ TEST_F(TopicDecoderTest, EachMessageOfDmsGoesToItsOwnTable) {
   EXPECT_THAT(Read("shop.items").types, ElementsAre("id: string, v: int64"));
   EXPECT_EQ(Read("shop.items").seen.truncates.size(), 1U);
   EXPECT_THAT(StopOf({Dms("insert", "items", 6, R"({"v":6})")}, 0), HasSubstr("key column 'id'"));
+}
+
+TEST_F(TopicDecoderTest, AnExcludedTableOfDmsNeedsNoKey) {
+  source.format = Format::kDms;
+  source.key = {"id"};
+  excluded_tables = {"shop.log*"};
+  CaptureAll({Dms("insert", "logins", 1, R"({"v":6})"), Dms("insert", "orders", 2, RowOf(1, "a"))});
+  EXPECT_THAT(Tables(), ElementsAre("shop.orders()"));
 }
 
 TEST_F(TopicDecoderTest, AvroIsReadByTheSchemaOfEachMessage) {

@@ -6,13 +6,6 @@
 
 namespace lakehand::kafka {
 
-// A BadMessage is one that is skipped.
-struct BadMessage {
-  Message message;
-  Error error;
-  capture::RulesPtr table;  // The table is null if the message does not tell it.
-};
-
 // Returns whether the settings have the message skipped that `attempt` has just refused with `error`.
 bool SkipsBadMessage(const TopicSettings& settings, const DecodeAttempt& attempt, const Error& error);
 // Returns the error with which that message stops its topic otherwise.

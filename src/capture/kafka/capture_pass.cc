@@ -231,6 +231,7 @@ class CapturePass {
 
 TopicSettings Subscription::SettingsOf(const std::string& topic) {
   TopicSettings result{.topic = topic, .format = settings.format, .find_rules = settings.find_rules};
+  result.dms_tables.excluded = settings.topics.excluded;
   // A copy of the finder might not share what it has fetched.
   if (find_schema) result.find_schema = std::ref(find_schema);
   return result;

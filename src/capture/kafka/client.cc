@@ -98,7 +98,8 @@ Error Client::RequestError(rd_kafka_resp_err_t code, std::string_view reason) co
   if (code != RD_KAFKA_RESP_ERR__TIMED_OUT && code != RD_KAFKA_RESP_ERR__TRANSPORT)
     return Fail(KindOfBrokerCode(code), "Kafka at {}: {}", brokers_, reason);
   const std::string_view cause = trouble_.empty() ? reason : std::string_view(trouble_);
-  return Fail(ErrorKind::kTransient, "cannot reach Kafka at {}: {}", brokers_, cause)
+  return Fail(has_had_answer_ ? ErrorKind::kTransient : ErrorKind::kFailed, "cannot reach Kafka at {}: {}", brokers_,
+              cause)
       .WithHint(
           "Check the address, and security.protocol in source.properties. The addresses that the brokers advertise "
           "must be within reach too.");
@@ -127,6 +128,7 @@ Result<EventHandle> Client::Ask(rd_kafka_admin_op_t operation, const Request& se
     const rd_kafka_resp_err_t code = rd_kafka_event_error(reply.get());
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return RequestError(code, rd_kafka_event_error_string(reply.get()));
     trouble_.clear();
+    has_had_answer_ = true;
     return reply;
   }
 }

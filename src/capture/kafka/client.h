@@ -12,9 +12,9 @@
 
 namespace lakehand::kafka {
 
-// A Client is a consumer that joins no group, and is for one thread at a time. Its errors name the brokers. A broker
-// that does not answer is kTransient, and a refused login or right is kDenied. Each wait obeys a cancellation, but
-// that of TopicNames.
+// A Client is a consumer that joins no group, and is for one thread at a time. Its errors name the brokers. A refused
+// login or right is kDenied. Brokers that stop answering are kTransient. Those that have never answered are kFailed,
+// since librdkafka has been connecting anew all along. Each wait obeys a cancellation, but that of TopicNames.
 class Client {
  public:
   // Starts to connect, and does not wait. `env` must outlive the client.
@@ -57,6 +57,7 @@ class Client {
   Duration timeout_;
   std::string trouble_;  // This is why a connection last failed. It explains a timeout.
   std::optional<Error> refusal_;
+  bool has_had_answer_ = false;
   bool is_stale_ = false;
   std::vector<rd_kafka_message_t*> polled_;
   // These come last, since the callbacks use the members above until `handle_` is destroyed.

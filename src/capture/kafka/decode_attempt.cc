@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "capture/kafka/refused_rows.h"
 #include "changes/envelope/dms_messages.h"
 
 namespace lakehand::kafka {
@@ -24,7 +25,9 @@ DecodeAttempt::DecodeAttempt(const TopicSettings& settings, const capture::Check
       messages_(messages),
       reader_(settings.find_schema, settings.format) {}
 
-Status DecodeAttempt::Add(const Message& message) {
+Status DecodeAttempt::Add(std::size_t index) {
+  index_ = index;
+  const Message& message = messages_[index];
   // Even a message that cannot be parsed belongs to a topic's one table.
   if (has_many_tables()) {
     last_ = nullptr;
@@ -42,6 +45,14 @@ Result<DecodedMessages> DecodeAttempt::Finish() {
     const OpenTable& open = entry.second;
     const changes::Observations seen = open.records->Finish(*open.table);
     decoded.rows[entry.first] = LH_TRY(open.batches->Finish(seen));
+    std::size_t first_row = 0;
+    for (const changes::CapturedRows& batch : decoded.rows[entry.first]) {
+      for (const auto& [row, error] : FindRefusedRows(batch, open.table->rules->source)) {
+        const std::size_t index = open.origins[first_row + row];
+        decoded.refused.emplace(index, BadMessage{messages_[index], error, open.table->rules});
+      }
+      first_row += batch.ops.size();
+    }
   }
   decoded.state = state_;
   return decoded;
@@ -65,7 +76,9 @@ Result<DecodeAttempt::OpenTable*> DecodeAttempt::Route(const Message& message, c
     // In the other formats, only a value tells the table's name and its kind of position.
     if (settings_.format != changes::Format::kPlain) return nullptr;
   } else if (has_many_tables()) {
-    const auto known = state_.tables.find(NameInDmsMessage(value));
+    const std::string name = NameInDmsMessage(value);
+    if (!settings_.dms_tables.Has(name)) return nullptr;
+    const auto known = state_.tables.find(name);
     if (known != state_.tables.end()) return Open(known->second);
   }
   return AddTable(message, value);
@@ -93,7 +106,7 @@ Result<DecodeAttempt::OpenTable*> DecodeAttempt::AddTable(const Message& message
   const EarlyTruncate truncate = std::exchange(state_.truncate, EarlyTruncate());
   if (truncate.table != name) return open;
   const changes::Record event{.op = changes::Op::kTruncate, .time_us = truncate.time_us, .position = truncate.position};
-  LH_TRY(open->batches->Add(event));
+  LH_TRY(AddRecord(*open, event));
   return open;
 }
 
@@ -121,9 +134,17 @@ Result<DecodeAttempt::OpenTable*> DecodeAttempt::Open(DecodedTable& table) {
   if (!table.rules) table.rules = LH_TRY(settings_.find_rules(table.source));
   const auto read_all = [this, &table](const changes::RecordSink& sink) { return ReadRowsAgain(table, sink); };
   std::unique_ptr<MessageBatches> batches = LH_TRY(MessageBatches::Create(table, read_all, held_bytes_));
-  const auto add = [to = batches.get()](const changes::Record& record) { return to->Add(record); };
-  auto records = std::make_unique<MessageRecords>(table, state_.order, reader_, add);
-  return &open_.emplace(name, OpenTable{&table, std::move(batches), std::move(records)}).first->second;
+  OpenTable* added = &open_[name];
+  added->table = &table;
+  added->batches = std::move(batches);
+  const auto add = [this, added](const changes::Record& record) { return AddRecord(*added, record); };
+  added->records = std::make_unique<MessageRecords>(table, state_.order, reader_, add);
+  return added;
+}
+
+Status DecodeAttempt::AddRecord(OpenTable& open, const changes::Record& record) const {
+  open.origins.push_back(index_);
+  return open.batches->Add(record);
 }
 
 // This runs while a message is being added, so it has a reader and an order of its own.

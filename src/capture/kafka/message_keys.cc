@@ -3,36 +3,26 @@
 #include <algorithm>
 #include <utility>
 
-#include <arrow/api.h>
-
-#include "base/text.h"
 #include "changes/names.h"
 
 namespace lakehand::kafka {
 
-MessageKeys::MessageKeys(const changes::Source& source, const TypePtr& known, PayloadReader& reader)
-    : source_(source), reader_(reader) {
-  for (const std::string& name : source.key) {
-    const changes::DeclaredColumn* declared = changes::FindDeclared(source, name);
-    const auto field = changes::FindField(known, name, source);
-    const bool is_text = declared != nullptr ? EqualsIgnoringCase(declared->type, "string")
-                                             : field != nullptr && field->type()->id() == arrow::Type::STRING;
-    parts_.push_back({.name = name, .is_text = is_text});
-  }
+MessageKeys::MessageKeys(const changes::Source& source, PayloadReader& reader) : source_(source), reader_(reader) {
+  for (const std::string& name : source.key) parts_.push_back({.name = name});
 }
 
 Status MessageKeys::Complete(changes::Record& record, const Message& message, bool takes_types) {
   bool is_whole = true;
   for (Part& part : parts_) {
     part.in_row = Find(*record.row, part);
-    is_whole = is_whole && HasValue(part.in_row, part, record);
+    is_whole = is_whole && HasValue(part.in_row);
   }
   if (is_whole) return {};
 
   const Result<Payload> key = reader_.ReadKey(message);
   if (!key && !ConcernsMessage(key.error())) return key.error();
-  for (Part& part : parts_) part.in_key = !key || HasValue(part.in_row, part, record) ? nullptr : FindInKey(*key, part);
-  LH_TRY(CheckParts(record, key));
+  for (Part& part : parts_) part.in_key = !key || HasValue(part.in_row) ? nullptr : FindInKey(*key, part);
+  LH_TRY(CheckParts(key));
   if (std::ranges::all_of(parts_, [](const Part& part) { return part.in_key == nullptr; })) return {};
   JoinRow(record, *key);
   if (takes_types && key->type) JoinSchema(record, *key);
@@ -72,19 +62,9 @@ const changes::Value* MessageKeys::FindInKey(const Payload& key, Part& part) con
   return parts_.size() == 1 && source_.format != changes::Format::kDms ? key.root : nullptr;
 }
 
-// Blank text is null in any column but one of text.
-bool MessageKeys::HasValue(const changes::Value* value, const Part& part, const changes::Record& record) {
-  if (value == nullptr || value->kind == changes::Kind::kNull) return false;
-  const bool is_text = value->kind == changes::Kind::kString || value->kind == changes::Kind::kCell;
-  const bool is_typed = record.schema != nullptr && value == part.in_row;
-  return !is_text || part.is_text || is_typed || !Trim(value->text).empty();
-}
-
 // A Hudi table needs a value in one of its key columns, and an Iceberg table in each.
-Status MessageKeys::CheckParts(const changes::Record& record, const Result<Payload>& key) const {
-  const auto has_value = [&](const Part& part) {
-    return HasValue(part.in_row, part, record) || HasValue(part.in_key, part, record);
-  };
+Status MessageKeys::CheckParts(const Result<Payload>& key) const {
+  const auto has_value = [](const Part& part) { return HasValue(part.in_row) || HasValue(part.in_key); };
   const bool allows_null = !source_.exact_types && std::ranges::any_of(parts_, has_value);
   for (const Part& part : parts_) {
     if (has_value(part) || (allows_null && (part.in_row != nullptr || part.in_key != nullptr))) continue;

@@ -12,8 +12,8 @@ namespace lakehand::kafka {
 // MessageKeys makes sure that each row has its key, since no ingest could apply a captured file with one that has not.
 class MessageKeys {
  public:
-  // `source` and `reader` must outlive this object. `known` is a struct of the table's columns, or null.
-  MessageKeys(const changes::Source& source, const TypePtr& known, PayloadReader& reader);
+  // `source` and `reader` must outlive this object.
+  MessageKeys(const changes::Source& source, PayloadReader& reader);
 
   // If the record's row lacks a key column, gives the record a row that has it from the message's key. That row is
   // valid until the next call. With `takes_types`, the record's schema gets the key's types too.
@@ -24,7 +24,6 @@ class MessageKeys {
  private:
   struct Part {
     std::string name;
-    bool is_text = false;
     std::optional<std::string> spelling;  // The feed has last called the column this.
     const changes::Value* in_row = nullptr;
     const changes::Value* in_key = nullptr;  // This is null unless it is to be used.
@@ -33,10 +32,10 @@ class MessageKeys {
   [[nodiscard]] bool Means(std::string_view name, const Part& part) const;
   const changes::Value* Find(const changes::Value& object, Part& part) const;
   const changes::Value* FindInKey(const Payload& key, Part& part) const;
-  Status CheckParts(const changes::Record& record, const Result<Payload>& key) const;
+  Status CheckParts(const Result<Payload>& key) const;
   void JoinRow(changes::Record& record, const Payload& key);
   void JoinSchema(changes::Record& record, const Payload& key);
-  static bool HasValue(const changes::Value* value, const Part& part, const changes::Record& record);
+  static bool HasValue(const changes::Value* value) { return value != nullptr && value->kind != changes::Kind::kNull; }
 
   const changes::Source& source_;
   PayloadReader& reader_;

@@ -19,7 +19,7 @@ MessageRecords::MessageRecords(const DecodedTable& table, MessageOrder& order, P
       take_([this](changes::Record& record) { return Take(record); }),
       observer_(source_, ""),
       messages_(source_, observer_.caveats(), take_),
-      keys_(source_, known_, reader),
+      keys_(source_, reader),
       editor_(source_, "", known_, observer_),
       schema_(table.key_type),
       has_rows_(table.columns != nullptr) {

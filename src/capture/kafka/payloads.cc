@@ -84,7 +84,10 @@ Result<const PayloadReader::WriterSchema*> PayloadReader::FindWriterSchema(std::
     return Fail(ErrorKind::kUnsupported, "it looks like Avro with the schema {}, but there is no registry to ask", id)
         .WithHint("Set source.schema-registry.");
   }
-  avro::Schema schema = LH_TRY(find_schema_(id));
+  if (const auto failed = failed_schemas_.find(id); failed != failed_schemas_.end()) return failed->second;
+  Result<avro::Schema> found = find_schema_(id);
+  if (!found) failed_schemas_.emplace(id, found.error());
+  avro::Schema schema = LH_TRY(std::move(found));
   FeedTypePtr type = std::make_shared<const changes::FeedType>(LH_TRY(changes::FeedTypeOf(schema.root())));
   return &schemas_.emplace(id, WriterSchema{std::move(schema), std::move(type)}).first->second;
 }

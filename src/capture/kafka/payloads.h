@@ -63,6 +63,7 @@ class PayloadReader {
   Buffers value_;
   Buffers key_;
   std::map<std::int32_t, WriterSchema> schemas_;
+  std::map<std::int32_t, Error> failed_schemas_;  // The registry is not asked again for each message.
   std::string key_schema_;
   FeedTypePtr key_type_;  // This is what `key_schema_` describes.
 };

@@ -11,7 +11,6 @@ namespace lakehand::kafka {
 namespace {
 
 constexpr std::int64_t kRegistryLacksSchema = 40403;
-constexpr std::size_t kMostRegistryAnswers = 10'000;
 
 Result<avro::Schema> SchemaInRegistryEntry(const Json& entry, std::string text, std::int32_t id) {
   if (const std::string type = FindString(entry, "schemaType").value_or("AVRO"); type != "AVRO") {
@@ -30,12 +29,11 @@ class RegistryClient {
   RegistryClient(const Env& env, std::string url, const std::string& origin)
       : http_(env), url_(std::move(url)), name_("the schema registry " + origin) {}
 
+  // A schema that is missing may be there the next time, as when the registry's replica lags.
   Result<avro::Schema> Find(std::int32_t id) {
-    if (const auto known = answers_.find(id); known != answers_.end()) return known->second;
+    if (const auto known = schemas_.find(id); known != schemas_.end()) return known->second;
     Result<avro::Schema> schema = Fetch(id);
-    if (!schema && !schema.Is(ErrorKind::kCorrupt) && !schema.Is(ErrorKind::kUnsupported)) return schema;
-    if (answers_.size() == kMostRegistryAnswers) answers_.clear();
-    answers_.emplace(id, schema);
+    if (schema) schemas_.emplace(id, *schema);
     return schema;
   }
 
@@ -68,7 +66,7 @@ class RegistryClient {
   net::HttpClient http_;
   std::string url_;
   std::string name_;
-  std::map<std::int32_t, Result<avro::Schema>> answers_;
+  std::map<std::int32_t, avro::Schema> schemas_;
 };
 
 }  // namespace

@@ -13,8 +13,8 @@ namespace lakehand::kafka {
 // the schema is of another kind. Any other failure is the registry's, and says nothing about the message.
 using SchemaFinder = std::function<Result<avro::Schema>(std::int32_t id)>;
 
-// Returns a finder that asks a registry with Confluent's API, once for each id. It is for one thread at a time. Makes
-// no request, and fails with kUsage if `url` is malformed. `env` must outlive the result.
+// Returns a finder that asks a registry with Confluent's API, and keeps the schemas that it gets. It is for one thread
+// at a time. Makes no request, and fails with kUsage if `url` is malformed. `env` must outlive the result.
 Result<SchemaFinder> OpenRegistry(const Env& env, const std::string& url);
 
 }  // namespace lakehand::kafka

@@ -35,7 +35,7 @@ class TopicDecoder::Impl {
     std::map<std::size_t, BadMessage> bad;
   };
 
-  // One attempt finds all the bad messages, so the second one nearly always meets none.
+  // One attempt finds all the messages that cannot be decoded, and the next all those that an ingest would refuse.
   Result<Taken> TakeSome(std::span<const Message> messages, capture::Recorder& recorder) {
     Choice choice;
     choice.taken.count = messages.size();
@@ -45,6 +45,10 @@ class TopicDecoder::Impl {
       if (!LH_TRY(Try(attempt, messages, choice))) continue;
       Result<DecodedMessages> decoded = attempt.Finish();
       if (!decoded) return Taken{.stop = decoded.error().In("topic " + settings_.topic).Permanent()};
+      if (!decoded->refused.empty()) {
+        LeaveOut(decoded->refused, attempt, choice);
+        continue;
+      }
       LH_TRY(Deliver(*std::move(decoded), recorder));
       std::vector<BadMessage> skipped;
       for (const auto& [index, bad] : choice.bad) {
@@ -68,7 +72,7 @@ class TopicDecoder::Impl {
         break;
       }
       if (choice.bad.contains(index)) continue;
-      const Status added = attempt.Add(messages[index]);
+      const Status added = attempt.Add(index);
       if (added) continue;
       if (!ConcernsMessage(added.error())) return added.error();
       is_clean = false;
@@ -81,6 +85,16 @@ class TopicDecoder::Impl {
       }
     }
     return is_clean;
+  }
+
+  void LeaveOut(const std::map<std::size_t, BadMessage>& refused, const DecodeAttempt& attempt, Choice& choice) const {
+    for (const auto& [index, bad] : refused) {
+      if (!bad.table->skips_bad_messages) {
+        choice.taken = Taken{index, StopAtBadMessage(settings_, attempt, bad.message, bad.error)};
+        return;
+      }
+      choice.bad.emplace(index, bad);
+    }
   }
 
   Status Deliver(DecodedMessages decoded, capture::Recorder& recorder) {

@@ -27,6 +27,7 @@ struct TopicSettings {
   changes::Format format = changes::Format::kPlain;
   SchemaFinder find_schema;  // This is unset without a registry.
   capture::RulesFinder find_rules;
+  capture::Selection dms_tables;  // The messages that DMS sends of any other table are left out.
 };
 
 struct Taken {
