@@ -125,7 +125,8 @@ class PipelineGroup::Impl {
     const cdc::Pipeline pipeline = LH_TRY(ReadPipelineFeed(settings));
     LH_TRY(CheckTableHasKey(pipeline, settings, table.name()));
     return std::make_shared<const capture::TableRules>(capture::TableRules{
-        table.name(), pipeline.source, pipeline.skip_bad_files, pipeline.on_reload != cdc::OnReload::kStop});
+        table.name(), pipeline.source, pipeline.skip_bad_files, pipeline.on_reload != cdc::OnReload::kStop,
+        pipeline.on_truncate == cdc::OnTruncate::kStop, pipeline.on_truncate == cdc::OnTruncate::kIgnore});
   }
 
   Status OpenCapture() {

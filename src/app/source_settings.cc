@@ -175,6 +175,7 @@ Result<std::unique_ptr<capture::Stream>> OpenPostgresSource(const Env& env, cons
   settings.slot = LH_TRY(ReadServerName(source["slot"], name, /*is_slot=*/true));
   settings.names_slot = source["slot"].present();
   settings.publication = LH_TRY(ReadServerName(source["publication"], name, /*is_slot=*/false));
+  settings.max_held_log_bytes = LH_TRY(source["max-held-log"].SizeBytes(SharedSource().max_held_log_bytes));
   settings.tables = std::move(tables);
   settings.find_rules = std::move(find_rules);
   return postgres::OpenStream(env, std::move(settings));

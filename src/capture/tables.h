@@ -42,6 +42,8 @@ struct TableRules {
   changes::Source source;  // Its key is the configured one, or else the table's own after any renames.
   bool skips_bad_messages = false;
   bool reloads_itself = true;  // A change that the log does not carry starts a new load, and does not stop the table.
+  bool stops_at_truncates = false;
+  bool ignores_truncates = false;
 };
 using RulesPtr = std::shared_ptr<const TableRules>;
 

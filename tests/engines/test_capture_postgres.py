@@ -1,6 +1,7 @@
 """The slot, the publication, and the loads that make up for what the log does not carry."""
 
 import threading
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -216,9 +217,57 @@ def test_partitions_are_captured_as_their_table(lakehand, shop):
         shop.assert_equal(tables, "public.events")
 
 
+def test_a_partition_that_loses_its_rows_counts_as_a_truncate(lakehand, shop):
+    shop.run("create table events (id int primary key, n int) partition by list (id)")
+    for day in (1, 2, 3):
+        shop.run(f"create table day{day} partition of events for values in ({day})")
+        shop.run(f"insert into events values ({day}, 1)")
+    tables = Tables(lakehand, shop.source(on_truncate="stop"))
+    tables.run("ingest")
+
+    def stored():
+        return {row["id"]: row["n"] for row in tables.rows("public.events")}
+
+    shop.run("drop table day1; update events set n = 2 where id = 3")
+    assert "on-truncate" in error_of(tables, "public.events")["hint"]
+    assert stored() == {1: 1, 2: 1, 3: 2}
+
+    tables.configure({"on-truncate": "ignore"})
+    assert loaded(tables) == set()
+    assert "a partition was detached or dropped. Its rows stay" in tables.warnings
+    shop.run("truncate day2")
+    assert loaded(tables) == set()
+    assert (loaded(tables), tables.warnings, stored()) == (set(), "", {1: 1, 2: 1, 3: 2})
+
+    shop.run("alter table events alter n type int using n * 2")
+    assert (loaded(tables), stored()) == ({"events"}, {3: 4})
+
+
+def test_partitions_with_columns_in_other_orders_keep_their_large_values(lakehand, shop):
+    shop.run("""
+        create table events (id int, day int, gone int, v text, large text, primary key (id, day))
+            partition by range (day);
+        alter table events drop gone;
+        create table early (large text, v text, day int not null, id int not null) partition by hash (id);
+        create table early0 (v text, id int not null, large text, day int not null);
+        alter table early attach partition early0 for values with (modulus 1, remainder 0);
+        alter table events attach partition early for values from (0) to (10);
+        create table late partition of events default;
+        insert into events select g, g * 3, 'v', (select string_agg(md5(h::text), '') from generate_series(1, 400) h)
+            from generate_series(1, 6) g""")
+    tables = Tables(lakehand, shop.source())
+    tables.run("ingest")
+    shop.run("""
+        update events set v = 'w'; update events set day = 20 where id = 1; update events set day = 1 where id = 5;
+        update events set id = 77 where id = 2; delete from events where id = 3""")
+    assert loaded(tables) == set()
+    shop.assert_equal(tables)
+
+
 # Each table has the columns id, v, n and p. These are carried by the log, or change no row.
 HARMLESS = {
     "added": "alter table {} add extra text; update {} set extra = 'e' where id = 1",
+    "grown": "alter table {} add a int; update {} set a = 1; alter table {} add b int; update {} set b = 2",
     "longer": "alter table {} alter v type varchar(40); update {} set v = repeat('v', 30) where id = 1",
     "wider": "alter table {} alter p type numeric(12, 2); update {} set p = 1234567890.12 where id = 1",
     "dropped": "alter table {} drop v; update {} set n = 7 where id = 1",
@@ -231,6 +280,8 @@ UNSEEN = {
     "renamed": "alter table {} rename v to label",
     "readded": "alter table {} drop v; alter table {} add v varchar(20)",
     "passing": "alter table {} add a int; update {} set a = id; alter table {} rename a to b",
+    "shifted": "alter table {} add a int; update {} set a = id; alter table {} rename a to b; alter table {} add a int",
+    "redone": "alter table {} add a int; update {} set a = id; alter table {} drop a; alter table {} add a int",
     "retyped": "alter table {} alter n type text",
     "rewritten": "alter table {} alter n type int using n * 2",
     "replaced": "drop table {}; create table {} (id int primary key); insert into {} values (5)",
@@ -517,6 +568,89 @@ def test_a_server_that_is_short_of_log_and_slots(lakehand):
         assert "has given up the slot" in error_of(tables)["message"]
         assert loaded(tables, "reload") == {"orders", "later"}
         shop.assert_equal(tables)
+
+
+def test_a_run_frees_the_backlog_that_it_has_read(lakehand, shop):
+    create(shop, "orders")
+    tables = Tables(lakehand, shop.source(max_held_log="4MB"))
+    tables.run("ingest")
+    for _ in range(3):
+        shop.run("select pg_logical_emit_message(true, 'other', repeat('x', 5000000))")
+        shop.run("checkpoint")
+    assert tables.run("ingest")["shop"]["capture"]["held_bytes"] < 4 << 20
+    assert (tables.warnings, confirmed(shop)) == ("", captured_until(tables))
+    shop.run("delete from orders where id = 1")
+    assert loaded(tables) == set()
+    shop.assert_equal(tables)
+
+
+def test_a_watch_holds_up_neither_commits_nor_a_shutdown(lakehand):
+    settings = {"synchronous_standby_names": "*", "synchronous_commit": "local"}
+    with peers.postgres_server(**settings) as server, Shop(server) as shop:
+        create(shop, "orders")
+        tables = Tables(lakehand, shop.source())
+        tables.run("ingest")
+
+        @contextmanager
+        def watching(interval, passes):
+            with tables.start("ingest", "--watch", interval, "--json") as watch:
+                try:
+                    assert all(watch.stdout.readline() for _ in range(passes))
+                    yield
+                finally:
+                    watch.kill()
+
+        with watching("100ms", passes=2):
+            senders = "select sync_state from pg_stat_replication where write_lsn is not null"
+            wait_until(lambda: shop.run(senders) == [("async",)], seconds=10)
+        with watching("5m", passes=1):
+            assert tables.run("status")["shop"]["capture"]["slot_active"]
+            shop.run("insert into orders values (10, 'unread')")
+            began = time.monotonic()
+            server.restart()
+            assert time.monotonic() - began < 30
+
+
+def test_bad_text_in_sql_ascii_stops_only_its_table(lakehand, postgres15):
+    with Shop(postgres15, "SQL_ASCII") as shop:
+        create(shop, "orders", "notes")
+        tables = Tables(lakehand, shop.source())
+        tables.run("ingest")
+        shop.run(r"insert into notes values (10, E'\x81'); insert into orders values (10, 'é')")
+        assert "not UTF-8" in error_of(tables, "public.notes")["message"]
+        shop.assert_equal(tables, "public.orders")
+        shop.run("update notes set v = 'mended' where id = 10")
+        assert loaded(tables) == {"notes"}
+        shop.assert_equal(tables)
+
+
+def test_a_reload_gets_past_a_change_that_the_server_cannot_send(lakehand, postgres15):
+    with Shop(postgres15, "WIN1252") as shop:
+        create(shop, "orders", "notes")
+        tables = Tables(lakehand, shop.source())
+        tables.run("ingest")
+        shop.run(r"insert into notes values (10, E'\x81'); insert into orders values (10, 'é')")
+        shop.run("update notes set v = 'mended' where id = 10")
+        assert RELOAD in error_of(tables)["hint"]
+        assert loaded(tables, "reload") == {"orders", "notes"}
+        shop.run("insert into orders values (11, '€')")
+        assert loaded(tables) == set()
+        shop.assert_equal(tables)
+
+
+def test_a_standby_can_be_the_source(lakehand):
+    with peers.postgres_server(18) as primary, Shop(primary) as shop:
+        create(shop, "orders")
+        shop.run("create publication lakehand_shop for all tables")
+        with primary.standby() as standby:
+            tables = Tables(lakehand, shop.source(postgres=f"{standby.uri.rpartition('/')[0]}/{shop.name}"))
+            with tables.start("ingest") as first:
+                wait_until(lambda: shop.run("select pg_log_standby_snapshot()") and first.poll() is not None)
+            assert first.returncode == 0
+            shop.run("update orders set v = 'changed'")
+            wait_until(lambda: shop.run("select 1 from pg_stat_replication where replay_lsn = pg_current_wal_lsn()"))
+            assert loaded(tables) == set()
+            shop.assert_equal(tables)
 
 
 def test_a_server_without_a_logical_log_is_left_alone(lakehand):

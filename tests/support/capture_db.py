@@ -45,12 +45,12 @@ def wait_until(condition, seconds=60):
 class Shop:
     """A new database on a `peers.postgres_server`. The block's end drops it, and its slots."""
 
-    def __init__(self, server):
+    def __init__(self, server, encoding="UTF8"):
         self.server, self.name = server, f"shop_{uuid.uuid4().hex[:8]}"
         self.uri = f"{server.uri.rpartition('/')[0]}/{self.name}"
         self.slot = f"slot_{self.name}"
         self._connection = None
-        self._administer(f"create database {self.name}")
+        self._administer(f"create database {self.name} encoding '{encoding}' template template0")
 
     def __enter__(self):
         return self

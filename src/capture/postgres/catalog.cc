@@ -46,6 +46,7 @@ struct CatalogRelation {
   std::string identity;  // This is "d" for the primary key, "i" for an index, "f" for full and "n" for nothing.
   bool is_unlogged = false;
   Oid file = 0;
+  int last_number = 0;
   std::int64_t link = 0;
   bool was_attached = false;
   std::int64_t pages = 0;
@@ -59,9 +60,9 @@ struct CatalogRelation {
   std::vector<std::string> filled;    // These columns give older rows their default.
   std::vector<Attribute> attributes;  // Only the root has these.
 };
-LH_JSON_STRUCT(CatalogRelation, root, oid, schema, name, sql_schema, sql_name, kind, identity, is_unlogged, file, link,
-               was_attached, pages, page_bytes, role, is_owned, may_use_schema, may_select, has_row_security, indexes,
-               filled, attributes)
+LH_JSON_STRUCT(CatalogRelation, root, oid, schema, name, sql_schema, sql_name, kind, identity, is_unlogged, file,
+               last_number, link, was_attached, pages, page_bytes, role, is_owned, may_use_schema, may_select,
+               has_row_security, indexes, filled, attributes)
 
 // One statement sees one state of the catalog. Measuring a table would wait for its exclusive lock, so a locked one
 // gets the planner's estimate. The row of the system column ctid tells which transaction created a table.
@@ -71,11 +72,11 @@ constexpr std::string_view kCatalogRelationsQuery = R"(
     union all
     select tree.root, i.inhrelid, i.xmin::text::int8
     from tree join pg_inherits i on i.inhparent = tree.relid join pg_class c on c.oid = i.inhrelid
-    where c.relispartition)
+    where c.relispartition and (to_jsonb(i) ->> 'inhdetachpending') is distinct from 'true')
   select tree.root::int8 as root, c.oid::int8 as oid, n.nspname as schema, c.relname as name,
     quote_ident(n.nspname) as sql_schema, format('%I.%I', n.nspname, c.relname) as sql_name,
     c.relkind::text as kind, c.relreplident::text as identity, c.relpersistence = 'u' as is_unlogged,
-    c.relfilenode::int8 as file, tree.link,
+    c.relfilenode::int8 as file, c.relnatts as last_number, tree.link,
     tree.link <> (select a.xmin::text::int8 from pg_attribute a where a.attrelid = c.oid and a.attnum = -1)
       as was_attached,
     case when c.relkind <> 'r' then 0
@@ -202,7 +203,8 @@ Table TableOfRelations(std::span<const CatalogRelation> relations, const TypeCat
               .sql_name = root.sql_name,
               .is_owned = root.is_owned,
               .file = root.file,
-              .attributes = root.attributes};
+              .attributes = root.attributes,
+              .last_number = root.last_number};
   if (const CatalogIndex* key = KeyIndexOf(root)) table.source.key = key->columns;
   if (Status fit = CheckPublishable(relations, server_version); !fit) table.refusal = std::move(fit).error();
 

@@ -50,6 +50,7 @@ struct Table {
   bool is_owned = false;  // Only its owner may add a table to a publication.
   Oid file = 0;           // This is as in Partition.
   std::vector<Attribute> attributes;
+  int last_number = 0;                // This is the greatest number that any column has had.
   std::vector<Partition> partitions;  // The partitions are sorted by oid.
 };
 

@@ -6,13 +6,15 @@ namespace lakehand::postgres {
 namespace {
 
 // Without row security, a query that it would narrow fails, so no row is left out in silence. The keepalives let the
-// server drop the lock and the slot of a process whose machine is gone.
+// server drop the lock and the slot of a process whose machine is gone. Text in SQL_ASCII is checked here, since
+// the server's check would end the log of every table at one bad value.
 constexpr std::string_view kSessionSettings =
     "SET DateStyle = 'ISO, YMD'; SET TimeZone = 'UTC'; SET IntervalStyle = postgres; SET extra_float_digits = 3;"
     "SET bytea_output = hex; SET lc_monetary = 'C'; SET search_path = ''; SET standard_conforming_strings = on;"
     "SET quote_all_identifiers = off; SET row_security = off; SET lock_timeout = '10s'; SET statement_timeout = 0;"
     "SET idle_in_transaction_session_timeout = 0; SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10;"
-    "SET tcp_keepalives_count = 3;";
+    "SET tcp_keepalives_count = 3;"
+    "SELECT set_config('client_encoding', 'SQL_ASCII', false) WHERE current_setting('server_encoding') = 'SQL_ASCII';";
 
 Result<SessionPtr> ConnectWithSettings(const Env& env, net::PostgresOptions options) {
   options.insert({{"keepalives_idle", "30"},

@@ -87,11 +87,11 @@ void DiagnoseRisks(const DiagnosedServer& facts, std::vector<capture::Diagnosis>
   }
   if (facts.synchronous_standbys.contains('*')) {
     add("synchronous_standby_names",
-        Fail(ErrorKind::kFailed, "its * can make the pipeline a synchronous standby, for which every commit then waits")
+        Fail(ErrorKind::kFailed, "its * lets the pipeline confirm commits that no standby has")
             .WithHint("Name the standbys in that setting."));
   }
   if (facts.encoding == "SQL_ASCII") {
-    add("server_encoding", Fail(ErrorKind::kFailed, "SQL_ASCII allows text that is not UTF-8, which stops a capture")
+    add("server_encoding", Fail(ErrorKind::kFailed, "SQL_ASCII allows text that is not UTF-8, which stops its table")
                                .WithHint("Make sure that the applications write only UTF-8."));
   }
 }
@@ -155,7 +155,9 @@ Result<capture::Backlog> MeasureSlot(Session& session, const Settings& settings,
   // The server's status is read last, so that its log ends beyond the slot.
   Slot slot = LH_TRY(ReadSlot(session, backlog.slot));
   const ServerStatus server = LH_TRY(ReadServerStatus(session));
+  // A capture lets go of the slot while it applies its files, or waits long for its next pass.
   backlog.is_active = slot.reader != 0;
+  if (!backlog.is_active) backlog.is_active = LH_TRY(IsSlotNameLocked(session, backlog.slot));
   if (slot.restart_lsn != 0)
     backlog.held_bytes = static_cast<std::int64_t>(server.end_lsn - std::min(slot.restart_lsn, server.end_lsn));
 

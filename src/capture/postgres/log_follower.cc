@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -14,6 +15,9 @@
 namespace lakehand::postgres {
 namespace {
 
+// A server that shuts down waits for its readers, with all its other sessions ended.
+constexpr Duration kLongestIdleReader = std::chrono::seconds(20);
+
 // A table's rules change only with its key, and so with a load.
 bool IsSameLogTarget(const std::pair<const Oid, LogTarget>& a, const std::pair<const Oid, LogTarget>& b) {
   return a.first == b.first && a.second.from == b.second.from && a.second.rules->name == b.second.rules->name;
@@ -24,15 +28,49 @@ bool IsSameLogTarget(const std::pair<const Oid, LogTarget>& a, const std::pair<c
 Status LogFollower::Follow(capture::Recorder& recorder, Lsn position, Lsn target) {
   recorder_ = &recorder;
   Targets targets = LH_TRY(FindTargets());
+  if (targets.empty()) return SkipLog(std::max(position, target));
+  const bool is_frequent = server_.env.clock.Now() - last_ended_ < kLongestIdleReader;
   // The decoder asks for a table's target only when the server describes the table, which is once for a connection.
   const bool can_go_on = reader_ != nullptr && reader_->position() == position && !reader_->has_been_silent() &&
                          std::ranges::equal(targets, targets_, IsSameLogTarget);
   if (!can_go_on) LH_TRY(OpenReader(position, std::move(targets)));
+  LH_TRY(ReadLog(target));
+  last_ended_ = server_.env.clock.Now();
+
+  // An acknowledgement frees little more than the log before the previous one. Reading the rest again frees it now,
+  // and spares the next run that.
+  const Lsn reached = reader_->position();
+  const bool has_read_much = std::cmp_greater(reached - position, settings_.max_held_log_bytes / 2);
+  if (has_read_much || !is_frequent) reader_.reset();
+  if (has_read_much) {
+    const Status freed = AdvanceSlot(server_.env, session_, settings_.slot, reached);
+    if (!freed) server_.env.events.Trace(freed.error().message);
+  }
+  return {};
+}
+
+// This is how a reload of every table gets past a change that the server cannot send.
+Status LogFollower::SkipLog(Lsn position) {
+  reader_.reset();
+  recorder_->next().position = PositionAt(position);
+  LH_TRY(recorder_->Commit());
+  return AdvanceSlot(server_.env, session_, settings_.slot, position);
+}
+
+Status LogFollower::ReadLog(Lsn target) {
   do {
-    LH_TRY(reader_->Read(target, [&] { return recorder.is_due(); }));
+    const Status read = reader_->Read(target, [this] { return recorder_->is_due(); });
+    if (!read && reader_->was_refused()) {
+      return read.error()
+          .In("reading the log")
+          .WithHint(fmt::format(
+              "If that recurs, correct its cause, and run {} to skip this part of the log and load every table afresh.",
+              CdcCommand("reload", settings_)));
+    }
+    LH_TRY(read);
     LH_TRY(MarkGivenUp());
-    recorder.next().position = PositionAt(reader_->position());
-    LH_TRY(recorder.Commit());
+    recorder_->next().position = PositionAt(reader_->position());
+    LH_TRY(recorder_->Commit());
     LH_TRY(reader_->Acknowledge());
   } while (reader_->position() < target);
   return {};

@@ -11,8 +11,8 @@
 
 namespace lakehand::postgres {
 
-// A LogFollower records the log's changes of the checkpoint's tables. Its connection lasts from one call to the next,
-// so that the server need not read its log again. After a failure it may only be destroyed.
+// A LogFollower records the log's changes of the checkpoint's tables. While calls come often, its connection lasts from
+// one to the next, so that the server need not read its log again. After a failure it may only be destroyed.
 class LogFollower {
  public:
   // All three must outlive the follower. `session` is an ordinary one.
@@ -28,6 +28,8 @@ class LogFollower {
   using Targets = std::map<Oid, LogTarget>;
 
   Result<Targets> FindTargets();
+  Status SkipLog(Lsn position);
+  Status ReadLog(Lsn target);
   Status OpenReader(Lsn position, Targets targets);
   Status Add(const capture::RulesPtr& table, changes::CapturedRows rows);
   Status MarkGivenUp();
@@ -36,6 +38,7 @@ class LogFollower {
   Session& session_;
   const Settings& settings_;
   capture::Recorder* recorder_ = nullptr;  // This is set during Follow.
+  Time last_ended_;
   Targets targets_;
   TypeCatalog types_;
   std::map<std::string, std::set<std::string>> noted_columns_;  // The key is a table's name.

@@ -61,7 +61,7 @@ Status LogReader::Read(Lsn target, const std::function<bool()>& should_pause) {
     if (message.kind == net::CopyMessage::Kind::kNoneYet) {
       waited += kAskForKeepaliveAfter;
       if (waited > kLongestReaderWait) return Fail(ErrorKind::kTransient, "the server has sent nothing for 10 minutes");
-      LH_TRY(SendStatus(/*wants_reply=*/true));
+      LH_TRY(SendStatus(/*flushed=*/0, /*wants_reply=*/true));
       continue;
     }
     waited = {};
@@ -83,19 +83,22 @@ Status LogReader::Take(std::string_view message) {
   const Lsn sent = PgoutputReader(message.substr(1)).Take<Lsn>();
   if (!decoder_.is_in_transaction()) position_ = std::max(position_, sent);
   const bool wants_reply = message[kKeepaliveBytes - 1] != 0;
-  return wants_reply ? SendStatus(/*wants_reply=*/false) : Status();
+  return wants_reply ? SendStatus(/*flushed=*/0, /*wants_reply=*/false) : Status();
 }
 
+// The flushed LSN moves the slot. It is withdrawn at once, because the server may take any reader that has one for a
+// synchronous standby, and every commit would then wait for the next pass.
 Status LogReader::Acknowledge() {
   acknowledged_ = position_;
-  return SendStatus(/*wants_reply=*/false);
+  LH_TRY(SendStatus(acknowledged_, /*wants_reply=*/false));
+  return SendStatus(/*flushed=*/0, /*wants_reply=*/false);
 }
 
-Status LogReader::SendStatus(bool wants_reply) {
+Status LogReader::SendStatus(Lsn flushed, bool wants_reply) {
   last_sent_ = env_.clock.Now();
   std::string message = "r";
   // These are the LSNs that are written, flushed and applied.
-  for (int field = 0; field < 3; ++field) AppendStatusField(message, acknowledged_);
+  for (const Lsn lsn : {acknowledged_, flushed, acknowledged_}) AppendStatusField(message, lsn);
   AppendStatusField(message, static_cast<std::uint64_t>(last_sent_.time_since_epoch().count() - kServerEpochUs));
   message += wants_reply ? '\1' : '\0';
   return session_->WriteCopy(message);

@@ -29,10 +29,12 @@ class LogReader {
   [[nodiscard]] Lsn position() const { return position_; }
   // Returns whether the server may be about to drop the connection, since it has not heard from us.
   [[nodiscard]] bool has_been_silent() const;
+  // Returns whether the last call failed because the server could not send its log.
+  [[nodiscard]] bool was_refused() const { return !session_->refusal_code().empty(); }
 
  private:
   Status Take(std::string_view message);
-  Status SendStatus(bool wants_reply);
+  Status SendStatus(Lsn flushed, bool wants_reply);
 
   const Env& env_;
   SessionPtr session_;

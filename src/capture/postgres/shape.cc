@@ -20,15 +20,32 @@ const ShapeColumn* FindShapeColumn(const TableShape& shape, int number) {
   return found == shape.columns.end() ? nullptr : &*found;
 }
 
+const Partition* FindShapePartition(const std::vector<Partition>& partitions, Oid oid) {
+  const auto found = std::ranges::lower_bound(partitions, oid, {}, &Partition::oid);
+  return found != partitions.end() && found->oid == oid ? &*found : nullptr;
+}
+
+// A table's first file has the number of its oid.
+bool HasPartitionWithNewFile(const Table& table, const TableShape& was) {
+  return std::ranges::any_of(table.partitions, [&](const Partition& partition) {
+    const Partition* old = FindShapePartition(was.partitions, partition.oid);
+    return partition.file != 0 && partition.file != (old ? old->file : partition.oid);
+  });
+}
+
 // Returns what has happened to a column that the shape `was` lacks, if the older rows need a value for it.
 std::string_view WhyNewColumnNeedsLoad(const ShapeColumn& column, const TableShape& was, const Table& table,
-                                       const changes::Source& source) {
+                                       const changes::Source& source, bool has_new_file) {
   if (column.number <= was.last_number) return "is no longer left out";
   if (ShapeHasColumn(was, column.name, source) || changes::HasName(was.dropped, column.name, source))
     return "has taken the place of another of that name";
   if (std::ranges::find(table.attributes, column.number, &Attribute::number)->fills_old_rows)
     return "was added with a default";
-  return table.file == was.file ? "" : "was added, and the table was rewritten";
+  // A number that is skipped was that of a column which has gone again, and which may have had the same name.
+  const auto previous = std::ranges::find(table.attributes, column.number - 1, &Attribute::number);
+  if (column.number - 1 > was.last_number && previous == table.attributes.end())
+    return "was added after another was added and dropped";
+  return has_new_file ? "was added, and the table was rewritten" : "";
 }
 
 // VACUUM FULL and TRUNCATE give a table another file too, but leave its columns alone.
@@ -40,35 +57,28 @@ std::string_view WhyOldColumnNeedsLoad(const ShapeColumn& column, const ShapeCol
 
 std::string WhyColumnsNeedLoad(const TableShape& now, const TableShape& was, const Table& table,
                                const changes::Source& source) {
+  const bool has_new_file = now.file != was.file || HasPartitionWithNewFile(table, was);
   for (const ShapeColumn& column : now.columns) {
     const ShapeColumn* old = FindShapeColumn(was, column.number);
-    const std::string_view why = old ? WhyOldColumnNeedsLoad(column, *old, now.file != was.file)
-                                     : WhyNewColumnNeedsLoad(column, was, table, source);
+    const std::string_view why = old ? WhyOldColumnNeedsLoad(column, *old, has_new_file)
+                                     : WhyNewColumnNeedsLoad(column, was, table, source, has_new_file);
     if (!why.empty()) return fmt::format("the column '{}' {}", column.name, why);
   }
+  // The log brings new columns in the order of their numbers, so a name that has moved to another is out of place.
+  auto added = std::ranges::upper_bound(now.columns, was.last_number, {}, &ShapeColumn::number);
   for (const std::string& name : was.unseen) {
-    if (!ShapeHasColumn(now, name, source))
+    if (added == now.columns.end() || changes::FindByName(now.columns, name, source, &ShapeColumn::name) != added)
       return fmt::format("the column '{}' was added, and then renamed or dropped", name);
+    ++added;
   }
   return "";
 }
 
-const Partition* FindShapePartition(const TableShape& shape, Oid oid) {
-  const auto found = std::ranges::lower_bound(shape.partitions, oid, {}, &Partition::oid);
-  return found != shape.partitions.end() && found->oid == oid ? &*found : nullptr;
-}
-
 std::string_view WhyPartitionsNeedLoad(const TableShape& now, const TableShape& was) {
-  for (const Partition& old : was.partitions) {
-    const Partition* partition = FindShapePartition(now, old.oid);
-    if (!partition || partition->link != old.link) return "a partition was detached or dropped";
-  }
   for (const Partition& partition : now.partitions) {
-    const Partition* old = FindShapePartition(was, partition.oid);
+    const Partition* old = FindShapePartition(was.partitions, partition.oid);
     if (!old && partition.brings_rows) return "a partition was attached with its rows";
-    // A table's first file has the number of its oid.
-    if (partition.file != 0 && partition.file != (old ? old->file : partition.oid))
-      return "a partition was truncated or rewritten";
+    if (old && old->link != partition.link) return "a partition was detached and attached again";
   }
   return "";
 }
@@ -88,12 +98,12 @@ TableShape ShapeOfTable(const Table& table, const changes::Source& source, Oid m
                    .membership = membership,
                    .file = table.file,
                    .key = source.key,
+                   .last_number = table.last_number,
                    .partitions = table.partitions};
   const std::vector<std::string> names = RenamedAttributes(table, source);
   auto sent = table.columns.begin();
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Attribute& attribute = table.attributes[i];
-    shape.last_number = attribute.number;
     if (!attribute.is_sent) continue;
     const TypePtr type = CapturedTypeOf(*sent++, source);
     if (changes::HasName(source.excluded, names[i], source)) continue;
@@ -117,13 +127,19 @@ std::string AdvanceShape(TableShape& shape, const Table& table, const changes::S
   if (now.key != shape.key) return "its key has changed";
   if (const std::string_view why = WhyPartitionsNeedLoad(now, shape); !why.empty()) return std::string(why);
 
-  now.last_number = std::max(now.last_number, shape.last_number);
   now.dropped = shape.dropped;
   for (const ShapeColumn& old : shape.columns) {
     if (!FindShapeColumn(now, old.number)) now.dropped.push_back(old.name);
   }
   shape = std::move(now);
   return "";
+}
+
+std::string_view HowPartitionsLostRows(const TableShape& shape, const Table& table) {
+  for (const Partition& old : shape.partitions) {
+    if (!FindShapePartition(table.partitions, old.oid)) return "a partition was detached or dropped";
+  }
+  return HasPartitionWithNewFile(table, shape) ? "a partition was truncated or rewritten" : "";
 }
 
 void NoteCapturedColumns(TableShape& shape, std::span<const std::string> names, const changes::Source& source) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "capture/postgres/catalog.h"
@@ -37,8 +38,11 @@ LH_JSON_STRUCT(TableShape, oid, membership, file, key, columns, last_number, par
 TableShape ShapeOfTable(const Table& table, const changes::Source& source, Oid membership);
 
 // Returns why the table needs a new load, such as "the column 'n' has changed its type". If it needs none, the result
-// is empty, and `shape` has become the table's present one.
+// is empty, and `shape` has become the table's present one. It leaves out what HowPartitionsLostRows finds.
 std::string AdvanceShape(TableShape& shape, const Table& table, const changes::Source& source, Oid membership);
+
+// Returns how whole partitions may have lost their rows since `shape`, or an empty string.
+std::string_view HowPartitionsLostRows(const TableShape& shape, const Table& table);
 
 // Notes that rows were captured with these columns.
 void NoteCapturedColumns(TableShape& shape, std::span<const std::string> names, const changes::Source& source);

@@ -38,6 +38,11 @@ struct MarkInLog {
 };
 LH_JSON_STRUCT(MarkInLog, lsn)
 
+// The view has an advisory lock's key in two halves.
+constexpr std::string_view kSlotNameLockQuery = R"(
+  select exists(select from pg_locks where locktype = 'advisory'
+    and ((classid::int8 << 32) | objid::int8) = hashtextextended($1::text, 0)) as is_taken)";
+
 struct SlotNameLock {
   bool is_taken = false;
 };
@@ -134,6 +139,13 @@ Status DropSlot(Session& session, const std::string& name) {
   return {};
 }
 
+Status AdvanceSlot(const Env& env, Session& session, const std::string& name, Lsn position) {
+  LH_TRY(AwaitIdleSlot(env, session, name));
+  LH_TRY(session.Run("select pg_replication_slot_advance($1::name, $2::pg_lsn)", {name, FormatLsn(position)},
+                     Duration::max()));
+  return {};
+}
+
 Status LockSlotName(const Env& env, Session& session, const std::string& name) {
   const auto is_taken = [&]() -> Result<bool> {
     const SlotNameLock lock = LH_TRY(QueryRow<SlotNameLock>(
@@ -143,6 +155,11 @@ Status LockSlotName(const Env& env, Session& session, const std::string& name) {
   if (LH_TRY(PollServer(env, is_taken))) return {};
   return Fail(ErrorKind::kConflict, "another process is capturing from the slot {}", name)
       .WithHint("Run the command again once that one has ended.");
+}
+
+Result<bool> IsSlotNameLocked(Session& session, const std::string& name) {
+  const SlotNameLock lock = LH_TRY(QueryRow<SlotNameLock>(session, kSlotNameLockQuery, {"lakehand " + name}));
+  return lock.is_taken;
 }
 
 Status CheckSlotReaches(const Settings& settings, const Slot& slot, Lsn position) {

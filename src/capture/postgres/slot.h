@@ -46,9 +46,14 @@ Result<Slot> ReadSlot(Session& session, const std::string& name);
 // Reads the slot once no process uses it. Fails with kConflict if one still does after some seconds.
 Result<Slot> AwaitIdleSlot(const Env& env, Session& session, const std::string& name);
 Status DropSlot(Session& session, const std::string& name);
+// Has the server read its log up to `position` without sending it, and let go of all that the slot no longer needs.
+// Fails as AwaitIdleSlot does.
+Status AdvanceSlot(const Env& env, Session& session, const std::string& name, Lsn position);
 
 // Takes a lock that lasts as long as the session. Fails with kConflict if another has it for some seconds.
 Status LockSlotName(const Env& env, Session& session, const std::string& name);
+// Returns whether any session has that lock.
+Result<bool> IsSlotNameLocked(Session& session, const std::string& name);
 
 // These two fail unless the database can send every change from `position` on. Only a reload mends their errors, but
 // for a kTransient.

@@ -18,10 +18,15 @@
 namespace lakehand::postgres {
 namespace {
 
-constexpr Duration kPauseAfterFailedLoad = std::chrono::minutes(1);
 // A table that is altered during each of these loads waits for the next capture.
 constexpr int kLoadsInOneCapture = 2;
 constexpr int kTriesToMarkReload = 10;
+
+// Each attempt burdens the database and holds up the other tables, so the pause grows with what it took.
+Time TimeOfNextLoad(const Env& env, Time began) {
+  const Time now = env.clock.Now();
+  return now + std::clamp<Duration>((now - began) * 10, std::chrono::minutes(1), std::chrono::hours(1));
+}
 
 // This needs no lock, so that a process which is capturing can be asked for a load.
 Status MarkForReload(capture::Recorder& recorder, const std::vector<std::string>& globs) {
@@ -189,22 +194,24 @@ class SlotStream final : public capture::Stream {
   // Without a free slot, or behind a transaction that stays open, the other tables still go on.
   Status LoadFromNewSnapshot(capture::Recorder& recorder, const std::vector<std::string>& names) {
     follower_.reset();
+    const Time began = env_.clock.Now();
     const Result<std::unique_ptr<Snapshot>> snapshot = Snapshot::OfTemporarySlot(server_);
     if (snapshot) return Load(recorder, **snapshot, names);
     if (snapshot.Is(ErrorKind::kInterrupted)) return snapshot.error();
     for (const std::string& name : names) {
       recorder.next().Find(name)->stop = capture::Stop::Of(snapshot.error().In("taking a snapshot for the load"));
-      next_load_at_[name] = env_.clock.Now() + kPauseAfterFailedLoad;
+      next_load_at_[name] = TimeOfNextLoad(env_, began);
     }
     return {};
   }
 
   Status Load(capture::Recorder& recorder, const Snapshot& snapshot, const std::vector<std::string>& names) {
+    const Time began = env_.clock.Now();
     return LoadNamedTables(env_, settings_, snapshot, names, recorder, [&](const std::string& name, bool is_loaded) {
       if (is_loaded) {
         loaded_.insert(name);
       } else {
-        next_load_at_[name] = env_.clock.Now() + kPauseAfterFailedLoad;
+        next_load_at_[name] = TimeOfNextLoad(env_, began);
       }
     });
   }

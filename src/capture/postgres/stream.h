@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -14,6 +15,7 @@ struct Settings {
   std::string slot;
   bool names_slot = false;  // The configuration names the slot, so one that exists already is meant for this pipeline.
   std::string publication;
+  std::int64_t max_held_log_bytes = 0;
   capture::Selection tables;
   capture::RulesFinder find_rules;  // ListTables works without it.
 };

@@ -91,8 +91,7 @@ class Surveyor {
       entry.stop = {};
       RequireLoad(env_, settings_, rules, "its changes were not captured for a time", entry, state);
     } else if (entry.needs_load.empty()) {
-      const std::string why = AdvanceShape(state.shape, table, rules.source, publication_.MembershipOf(table));
-      if (!why.empty()) RequireLoad(env_, settings_, rules, why, entry, state);
+      CompareShape(table, rules, entry, state);
     }
     entry.source = table.source;
 
@@ -114,6 +113,30 @@ class Surveyor {
                                    fmt::join(unsent, ", ")));
     }
     return {};
+  }
+
+  // A partition that loses its rows counts as a truncate. While that stops the table, its changes are still captured
+  // and its old shape is kept, so either way on is open.
+  void CompareShape(const Table& table, const capture::TableRules& rules, capture::CapturedTable& entry,
+                    TableState& state) {
+    entry.stop = {};
+    const std::string_view loss = HowPartitionsLostRows(state.shape, table);
+    TableShape shape = state.shape;
+    const std::string why = AdvanceShape(shape, table, rules.source, publication_.MembershipOf(table));
+    if (!why.empty()) {
+      RequireLoad(env_, settings_, rules, why, entry, state);
+    } else if (loss.empty()) {
+      state.shape = std::move(shape);
+    } else if (rules.ignores_truncates) {
+      state.shape = std::move(shape);
+      env_.events.Warn(fmt::format("{}/{}: {}. Its rows stay, since source.on-truncate is ignore", settings_.pipeline,
+                                   rules.name, loss));
+    } else if (rules.stops_at_truncates) {
+      entry.stop.message = loss;
+      entry.stop.hint = "Set `source.on-truncate: apply` to load the table again, or `ignore` to keep the rows.";
+    } else {
+      RequireLoad(env_, settings_, rules, loss, entry, state);
+    }
   }
 
   Status Refuse(const Table& table, const Error& why) {

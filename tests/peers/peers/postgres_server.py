@@ -43,6 +43,19 @@ class PostgresServer:
         self.close()
         self.start()
 
+    @contextmanager
+    def standby(self) -> Iterator["PostgresServer"]:
+        """A hot standby that streams from this server, and gives it feedback."""
+        with scratch() as home:
+            if USER:
+                shutil.chown(home, USER)
+            copy = [f"{self.programs}/pg_basebackup", "-D", "data", "--write-recovery-conf", "--no-sync"]
+            subprocess.run([*copy, "--checkpoint=fast", "--dbname", self.uri], cwd=home, user=USER, check=True)
+            running = PostgresServer(self.programs, home, {**self._settings, "hot_standby_feedback": "on"}, None)
+            with closing(running):
+                running.start()
+                yield running
+
 
 @contextmanager
 def postgres_server(version: int = 15, tls: bool = False, **settings: object) -> Iterator[PostgresServer]:
