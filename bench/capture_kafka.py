@@ -84,6 +84,8 @@ def sink(brokers: str, topic: str, count: int) -> None:
         "bootstrap.servers": brokers,
         "listeners": f"http://{HOST}:{port}",
         "offset.storage.file.filename": "offsets.dat",
+        # An idle task takes part in a commit only when Connect wakes it for this, which by default is once a minute.
+        "offset.flush.interval.ms": 1000,
         "key.converter": "org.apache.kafka.connect.converters.ByteArrayConverter",
         "value.converter": "org.apache.kafka.connect.json.JsonConverter",
         "value.converter.schemas.enable": "false",

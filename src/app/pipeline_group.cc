@@ -15,8 +15,9 @@ Status CheckTableHasKey(const cdc::Pipeline& pipeline, const TableSettings& sett
   if (!pipeline.source.key.empty()) return {};
   return settings.all["key"]
       .Invalid(fmt::format("the source tells no key of {}, and none is set", table))
-      .WithHint(
-          fmt::format("Set `tables: {{{}: {{key: [COLUMN]}}}}`, or leave it out with `source.exclude-tables`.", table));
+      .WithHint(fmt::format(
+          "Set `tables: {{{}: {{key: [COLUMN]}}}}`, or list {} under `source.exclude-tables`.", table,
+          settings.kind == SourceKind::kKafka && pipeline.source.format != changes::Format::kDms ? "its topic" : "it"));
 }
 
 void LayOverTableSettings(const config::Setting& special, const std::string& group, TableSettings& settings) {

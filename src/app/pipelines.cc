@@ -95,7 +95,8 @@ Status ReadOrder(const TableSettings& settings, changes::Source& source) {
   if (entry["key"].present() || settings.kind == SourceKind::kFiles) {
     source.key = LH_TRY(ReadColumnNames(entry["key"]));
   } else {
-    for (const std::string& name : settings.source_key) source.key.emplace_back(changes::Renamed(name, source));
+    for (const std::string& name : settings.source_key)
+      source.key.push_back(changes::StoredName(changes::Renamed(name, source), source));
   }
   source.event_time = LH_TRY(entry["event-time"].Text(std::string(changes::kSourceTime)));
   const bool has_positions = source.is_captured || source.format == changes::Format::kDebezium;

@@ -49,7 +49,7 @@ class Stream {
   // Records every change that the source had committed when the call began, loads the tables that need it, commits, and
   // acknowledges. `recorder` has just begun, and may hold a checkpoint that another process wrote. What ails one table
   // goes into its CapturedTable::stop, and is no failure. Returns the names of the tables that it loaded.
-  // Fails with kTransient if the source cannot be reached, and with kConflict if another process is capturing.
+  // Fails with kTransient if a new connection may help at once, and with kConflict if another process is capturing.
   virtual Result<std::vector<std::string>> Capture(Recorder& recorder, const CaptureOptions& options) = 0;
   // Removes from the source what Capture has made there. Returns a phrase for each, such as "the slot lakehand_shop".
   // `recorder` has just begun.

@@ -123,6 +123,14 @@ def test_plain_rows_with_each_kind_of_key(lakehand, topics, registry, target):
     assert rows_of(tables, "avro") == [row(2, "a", n=None), row(3, "c", n=5)]
 
 
+def test_a_key_gets_the_spelling_that_hudi_allows(lakehand, topics):
+    topics.send("lines", [({"Order ID": key}, {"Order ID": key, "v": "a"}) for key in (1, 2)])
+    topics.send("lines", [({"Order ID": 1}, None)])
+    tables = Tables(lakehand, topics.source(), "hudi")
+    tables.run("ingest")
+    assert tables.rows("lines") == [{"Order_ID": 2, "v": "a"}]
+
+
 def test_one_topic_of_dms_has_many_tables(lakehand, topics):
     def message(table, *arguments, **more):
         sent = dms(*arguments, **more)

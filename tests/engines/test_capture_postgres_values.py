@@ -179,6 +179,17 @@ def test_a_changed_key_leaves_no_row_under_the_old_one(lakehand, shop, target):
 
 
 @both_formats
+def test_a_key_may_have_a_name_that_hudi_must_spell_otherwise(lakehand, shop, target):
+    shop.run('CREATE TABLE lines ("Order ID" int PRIMARY KEY, v text); INSERT INTO lines VALUES (1, $$a$$), (2, $$b$$)')
+    tables = Tables(lakehand, shop.source(), target)
+    tables.run("ingest")
+    shop.run('UPDATE lines SET "Order ID" = 3 WHERE "Order ID" = 1; DELETE FROM lines WHERE "Order ID" = 2')
+    tables.run("ingest")
+    assert tables.rows("public.lines") == [{"Order_ID" if target == "hudi" else "Order ID": 3, "v": "a"}]
+    tables.run("verify", "--against-source")
+
+
+@both_formats
 def test_a_truncate_removes_only_what_came_before_it(lakehand, shop, target):
     for name in ("first", "second", "kept"):
         shop.run(f"create table {name}(id int primary key); insert into {name} values (1), (2)")

@@ -23,7 +23,7 @@ PropertyMap ForcedProperties(const Settings& settings) {
 
 PropertyMap DefaultProperties(const Settings& settings, const Limits& limits) {
   // A fetch is as large as this before it is decompressed, and comes on top of the messages that wait.
-  const std::int64_t prefetch_kb = std::clamp<std::int64_t>(limits.memory_bytes / 64 / 1024, 1024, 8192);
+  const std::int64_t prefetch_kb = std::clamp<std::int64_t>(limits.memory_bytes / 512 / 1024, 1024, 2048);
   PropertyMap defaults = {
       {"client.id", "lakehand"},
       {"group.id", GroupOf(settings)},

@@ -223,10 +223,14 @@ std::vector<std::string> WarningsOfColumns(const Pipeline& pipeline, std::span<c
       continue;
     if (!present.contains(folded) && std::ranges::any_of(earlier, lists_it)) {
       if (!std::ranges::contains(state.gone_columns, folded)) state.gone_columns.push_back(folded);
-      warnings.push_back(fmt::format(
-          "column '{0}' is no longer in the feed. Older rows keep it, and newer ones have {2}. If it was renamed, set "
-          "`source.rename: {{NEW_NAME: {0}}}`, and run {1}",
-          name, ReloadCommand(pipeline), old_defaults.contains(name) ? "its default" : "null"));
+      // A capture from PostgreSQL tells a rename from a drop by itself.
+      const std::string way_on =
+          pipeline.source.format == changes::Format::kPostgres
+              ? "To remove it,"
+              : fmt::format("If it was renamed, set `source.rename: {{NEW_NAME: {}}}`, and", name);
+      warnings.push_back(
+          fmt::format("column '{}' is no longer in the feed. Older rows keep it, and newer ones have {}. {} run {}",
+                      name, old_defaults.contains(name) ? "its default" : "null", way_on, ReloadCommand(pipeline)));
     } else if (present.contains(folded) && std::erase(state.gone_columns, folded) > 0) {
       warnings.push_back(fmt::format(
           "column '{}' is in the feed again. If it was dropped and added, older rows still have its old values, until "

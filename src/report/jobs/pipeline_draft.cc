@@ -46,6 +46,10 @@ class DraftPrinter {
                               : names_schemas_        ? "{schema}_{table}"
                                                       : "{table}";
     text_ += fmt::format("    bronze:\n      table: {}\n", Target(table));
+    Comment(3, "This suits large tables whose changes are spread all over:");
+    Comment(3, "properties: {write.merge.mode: merge-on-read}");
+    Comment(2, "Replaced files stay for at least 10 commits. If a query may take longer than those, set:");
+    Comment(2, "keep-superseded: 15m");
     text_ += "    silver:\n";
     Comment(3, "Each day is a tag on bronze. For a table of its own, give `table` in place of `mode`.");
     text_ += "      mode: tag\n      retain: 3d\n";
