@@ -14,12 +14,11 @@ import peers
 import timing
 from iceberg_pipeline import iceberg_rows
 from peers.process import HOST, ROOT, classpath, free_ports, server
-from timing import Lap, stopwatch
+from timing import JVM_FLAGS, Lap, stopwatch
 from workload import Workload, latest
 
 ICEBERG_SINK = ROOT / "jars/iceberg-sink"
 PARTITIONS = 4
-JVM_FLAGS = ["-XX:+UseParallelGC", "-Duser.timezone=UTC", "-Djava.net.preferIPv4Stack=true"]
 MOST_SECONDS = 1800
 
 

@@ -141,7 +141,7 @@ def debezium_to_files(uri: str, rows: int) -> None:
     form = {"format": "json", "value.converter": "org.apache.kafka.connect.json.JsonConverter"}
     form |= {"value.converter.schemas.enable": "false"}
     sql(uri, "CREATE TABLE before_changes (id int PRIMARY KEY)", "CREATE TABLE after_changes (id int PRIMARY KEY)")
-    with peers.debezium(uri, Path("out"), settings, {"json": form}) as engine:
+    with peers.debezium(uri, Path("out"), settings, {"json": form}, ["java", *timing.JVM_FLAGS]) as engine:
         engine.start()
         sql(uri, "INSERT INTO before_changes VALUES (1)")
         engine.wait_until(lambda: engine.keys("before_changes"))

@@ -25,7 +25,7 @@ class CaptureWatch:
         with Shop(self.server) as shop:
             steady_writes.create_tables(shop)
             tables = Tables(Lakehand(home, home), shop.source())
-            words = [self.binary, "cdc", "run", "shop", *steady_writes.WATCH]
+            words = [str(self.binary), "cdc", "run", "shop", *steady_writes.WATCH]
             watch = subprocess.Popen(words, cwd=home, stdout=subprocess.PIPE)
             delay, peak_mb, _ = steady_writes.follow(watch, shop, self.seconds)
             shop.assert_equal(tables)

@@ -140,7 +140,7 @@ class KafkaStream final : public capture::Stream {
   }
 
   // A registry that has no such schema, or one of another kind, has answered all the same.
-  Result<std::string> DiagnoseRegistry() {
+  [[nodiscard]] Result<std::string> DiagnoseRegistry() const {
     const Result<avro::Schema> schema = subscription_.find_schema(1);
     if (schema || schema.Is(ErrorKind::kCorrupt) || schema.Is(ErrorKind::kUnsupported)) return std::string("answers");
     return schema.error();

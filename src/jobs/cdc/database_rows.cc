@@ -67,11 +67,11 @@ Status DatabaseRows::ChooseColumns(bool compares_opaque) {
 
 std::vector<diff::Part> DatabaseRows::Parts() {
   std::vector<diff::Part> parts;
-  for (std::size_t index = 0; index < snapshot_.parts.size(); ++index) {
+  for (const auto& read : snapshot_.parts) {
     diff::Part& part = parts.emplace_back();
     part.side = diff::Side::kTo;
-    part.read = [this, index](const BatchSink& sink) {
-      return snapshot_.parts[index]([&](const BatchPtr& rows) -> Status { return sink(LH_TRY(Convert(rows))); });
+    part.read = [this, &read](const BatchSink& sink) {
+      return read([&](const BatchPtr& rows) -> Status { return sink(LH_TRY(Convert(rows))); });
     };
   }
   return parts;

@@ -82,7 +82,7 @@ class Debezium:
 
 @contextmanager
 def debezium(
-    database: str, out: Path, settings: Mapping[str, str], forms: Mapping[str, Mapping[str, str]]
+    database: str, out: Path, settings: Mapping[str, str], forms: Mapping[str, Mapping[str, str]], java: Sequence[str] = JAVA
 ) -> Iterator[Debezium]:
     """A connector with `settings` for the database at a URI, not yet started. It writes each form under `out`/FORM.
 
@@ -96,7 +96,7 @@ def debezium(
             write_properties(home / "forms" / name, form)
         javac = ["javac", *(f"-J{flag}" for flag in JVM_FLAGS), "-proc:none", "-cp", classpath("debezium")]
         subprocess.run([*javac, "-d", home, LAUNCHERS / "Sink.java"], stdout=log, stderr=log, check=True)
-        engine = Debezium(home, [*JAVA, "-cp", f"{home}:{classpath('debezium')}", "Sink", str(out.absolute())], log)
+        engine = Debezium(home, [*java, "-cp", f"{home}:{classpath('debezium')}", "Sink", str(out.absolute())], log)
         try:
             yield engine
         finally:

@@ -18,8 +18,8 @@ class HudiTable final : public TargetTable {
   static Result<std::unique_ptr<TargetTable>> OpenForReading(const Context& context, Tier tier);
   static Result<std::unique_ptr<TargetTable>> OpenForWriting(const Context& context, Tier tier,
                                                              const OpenOptions& options);
-  HudiTable(const Context& context, Tier tier, std::unique_ptr<hudi::TableWriter> writer)
-      : context_(context), tier_(tier), writer_(std::move(writer)) {}
+  HudiTable(Context context, Tier tier, std::unique_ptr<hudi::TableWriter> writer)
+      : context_(std::move(context)), tier_(tier), writer_(std::move(writer)) {}
 
   [[nodiscard]] TableView view() const override;
   [[nodiscard]] const Json& state() const override { return writer_->state().content; }
