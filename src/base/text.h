@@ -38,7 +38,7 @@ bool MatchesGlob(std::string_view pattern, std::string_view text);
 // Returns the candidate that `word` is most likely a misspelling of, or nullopt if none is close.
 std::optional<std::string> Nearest(std::string_view word, std::span<const std::string> candidates);
 
-// Returns `text` quoted as one word of a POSIX shell, for a command that we suggest and the user may paste.
+// Returns `text` as one word of a POSIX shell, quoted if need be, for a command that the user may paste.
 std::string ShellWord(std::string_view text);
 
 }  // namespace lakehand

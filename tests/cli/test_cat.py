@@ -265,7 +265,7 @@ def test_options_of_the_other_format_are_explained(lakehand, lake):
 
 def test_a_pipeline_gives_its_bronze_table_with_the_same_options(lakehand):
     feed = Feed(lakehand)
-    assert "`lakehand cdc ingest 'orders'` makes it" in refusal(lakehand, table="orders", code=1)
+    assert "`lakehand cdc ingest orders` makes it" in refusal(lakehand, table="orders", code=1)
     feed.ingest(*(up(key, at(1 + key % 3), f"v{key}") for key in range(12)))
     assert lakehand("cat", "orders").raw == lakehand("cat", "./bronze", "--as-of", "0s").raw
     assert column(lakehand, "v", "--columns", "V", "--where", "ts >= '2025-02-03' and id < 8", table="orders") == [

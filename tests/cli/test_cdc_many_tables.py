@@ -88,7 +88,7 @@ def test_cat_and_diff_take_one_table_of_many(lakehand, target):
     [day] = tables.run("run")["a.orders"]["snapshots"]
     assert json.loads(lakehand("cat", "shop/a.orders", "--format", "jsonl").stdout)["v"] == "a.orders"
     assert lakehand.json("diff", "shop/a.orders", "--from", day["date"], "--to", day["date"])["status"] == "ok"
-    assert "as in 'shop/a.orders'" in refusal(tables, "cat", "shop")
+    assert "as in shop/a.orders" in refusal(tables, "cat", "shop")
     assert "the pipeline has no table 'a.users'" in refusal(tables, "cat", "shop/a.users")
 
 

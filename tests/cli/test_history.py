@@ -309,7 +309,7 @@ def test_a_history_that_memory_cannot_hold_is_refused(lakehand, lake):
 
 def test_a_hudi_table_is_referred_to_show(lakehand):
     Feed(lakehand).ingest(up(1, at(10)))
-    assert f"lakehand show '{lakehand.folder}/bronze'" in lakehand("history", "./bronze", code=1).stderr
+    assert f"lakehand show {lakehand.folder}/bronze" in lakehand("history", "./bronze", code=1).stderr
 
 
 def test_the_python_function_takes_times_and_durations(lakehand, lake, monkeypatch):

@@ -63,7 +63,7 @@ def test_the_plan_names_every_step_and_refusal_and_writes_nothing(lakehand, old,
         orders.metadata_location,
         "new:sales.taken: the name is taken by another table",
         "old:sales.report: skipped, as it is a view",
-        f"lakehand migrate --undo '{tmp_path}/receipt.json'",
+        f"lakehand migrate --undo {tmp_path}/receipt.json",
     ):
         assert words in plan
 

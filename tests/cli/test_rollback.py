@@ -275,7 +275,7 @@ def test_a_mirror_is_refused_whatever_the_flags_and_follows_its_source(lakehand,
     good = snapshot_ids(lake)[0]
     lakehand("sync", ORDERS, "other:sales.orders")
     error = lakehand.json("rollback", "other:sales.orders", "--to", good, "--assume-owner", code=1)["error"]
-    assert f"lakehand sync '{ORDERS}' 'other:sales.orders'" in error["hint"]
+    assert f"lakehand sync {ORDERS} other:sales.orders" in error["hint"]
     for words in (("tag", ORDERS, "bad"), ("rollback", ORDERS, "--to", good), ("tag", ORDERS, "bad", "--delete")):
         lakehand(*words)
         assert lakehand.json("sync", ORDERS, "other:sales.orders")["warnings"] == []

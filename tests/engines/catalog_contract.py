@@ -237,7 +237,7 @@ class CatalogContract:
         lakehand(*sync)
         files = scene.files()
         for words in (("rollback", scene.it("orders"), f"--to={good}"), ("tag", scene.it("orders"), "good")):
-            assert "lakehand sync '{}' '{}'".format(*sync[1:]) in lakehand.json(*words, code=1)["error"]["hint"]
+            assert "lakehand sync {} {}".format(*sync[1:]) in lakehand.json(*words, code=1)["error"]["hint"]
         assert scene.files() == files
         if scene.subject.moves_pointers:
             lakehand("rollback", scene.source("orders"), f"--to={good}")

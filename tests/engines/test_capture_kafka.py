@@ -211,7 +211,7 @@ def test_retention_that_has_passed_us_stops_that_table_until_the_gap_is_skipped(
     error = tables.run("ingest", code=PARTIAL)["orders"]["error"]
 
     assert "removed messages before they were captured, from offset 1 of partition 0" in error["message"]
-    assert "`lakehand cdc ingest 'shop/orders' --skip-gap`" in error["hint"]
+    assert "`lakehand cdc ingest shop/orders --skip-gap`" in error["hint"]
     assert not error["retryable"]
     assert (states(tables, "orders"), states(tables, "customers")) == ({1: "new", 10: "new"}, {7: "new"})
 
@@ -322,7 +322,7 @@ def test_another_hash_key_stops_the_table_until_a_reload_reads_the_topic_again(l
     topics.send("orders", upserts([3], "same"))
     tables.configure({"hash-key": "the second dummy key"})
 
-    assert "lakehand cdc reload 'shop/orders'" in tables.run("ingest", code=PARTIAL)["orders"]["error"]["hint"]
+    assert "lakehand cdc reload shop/orders" in tables.run("ingest", code=PARTIAL)["orders"]["error"]["hint"]
     assert tables.files("orders") == files
 
     assert tables.run("reload", table="orders")["shop"]["capture"]["loaded"] == ["orders"]

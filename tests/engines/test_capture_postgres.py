@@ -1,5 +1,6 @@
 """The slot, the publication, and the loads that make up for what the log does not carry."""
 
+import json
 import threading
 import time
 from contextlib import closing, contextmanager
@@ -145,6 +146,22 @@ def test_lost_changes_stop_the_pipeline_until_a_reload(lakehand, shop, words):
     shop.assert_equal(tables)
 
 
+def test_a_server_that_went_back_stays_stopped_when_its_log_has_grown_again(lakehand, shop):
+    shop.run("create table orders (id int primary key)")
+    tables = Tables(lakehand, shop.source())
+    tables.run("ingest")
+    [(ahead,)] = shop.run("select pg_current_wal_insert_lsn() - '0/0' + 10000000")
+    checkpoint = tables.checkpoint() | {"position": f"{int(ahead):016X}.{0:010X}"}
+    (lakehand.folder / "raw/_lakehand/checkpoint.json").write_text(json.dumps(checkpoint))
+    assert "has gone back" in error_of(tables, "shop")["message"]
+
+    shop.run("insert into orders values (1); select pg_logical_emit_message(true, 'filler', repeat('x', 10000000))")
+    assert "has gone back" in error_of(tables, "shop")["message"]
+    tables.run("reload")
+    tables.run("ingest")
+    shop.assert_equal(tables)
+
+
 def test_another_database_or_slot_in_the_settings_needs_a_reload(lakehand, shop):
     create(shop, "orders")
     tables = Tables(lakehand, shop.source())
@@ -231,6 +248,11 @@ def test_a_partition_that_loses_its_rows_counts_as_a_truncate(lakehand, shop):
     shop.run("drop table day1; update events set n = 2 where id = 3")
     assert "on-truncate" in error_of(tables, "public.events")["hint"]
     assert stored() == {1: 1, 2: 1, 3: 2}
+
+    shop.run("alter table events rename n to m")
+    assert "on-truncate" in error_of(tables, "public.events")["hint"]
+    assert stored() == {1: 1, 2: 1, 3: 2}
+    shop.run("alter table events rename m to n")
 
     tables.configure({"on-truncate": "ignore"})
     assert loaded(tables) == set()

@@ -68,7 +68,7 @@ def test_a_bar_opens_its_table_by_keyboard_and_a_partition_stays_text(visit, sho
     page = visit(shop)
     press(page, "Tab", "Tab", "Enter")
     assert page.text_content("dialog[open] h2") == "sales.orders"
-    assert page.text_content(".upkeep code").startswith("lakehand maintain 'lake:sales.orders' --only ")
+    assert page.text_content(".upkeep code").startswith("lakehand maintain lake:sales.orders --only ")
     assert figures(page, ".upkeep")["Small files"] == "8 | under 384 MB"
     assert ranking(page, "Data files by size") == [("under 64 KB", "8")]
     assert ranking(page, "by partition") == [(f"note={HOSTILE}", "6"), ("note=b", "2")]

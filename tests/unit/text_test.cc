@@ -17,6 +17,13 @@ TEST(Text, GlobsMatchWholeCharacters) {
   EXPECT_FALSE(MatchesGlob("*a", "ab"));
 }
 
+TEST(Text, AShellWordIsQuotedUnlessEveryCharacterIsPlain) {
+  EXPECT_EQ(ShellWord("shop/public.orders"), "shop/public.orders");
+  EXPECT_EQ(ShellWord("glue:sales.*"), "'glue:sales.*'");
+  EXPECT_EQ(ShellWord("it's $HOME"), R"('it'\''s $HOME')");
+  EXPECT_EQ(ShellWord(""), "''");
+}
+
 TEST(Text, SizesTakeUsualSpellings) {
   EXPECT_EQ(Must(ParseSize("256MB")), 256 << 20);
   EXPECT_EQ(Must(ParseSize("1.5 GiB")), 1536 << 20);

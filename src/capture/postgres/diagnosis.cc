@@ -181,6 +181,7 @@ Result<std::vector<capture::Diagnosis>> DiagnoseDatabase(const Server& server, S
   const DiagnosedServer facts = LH_TRY(QueryRow<DiagnosedServer>(session, kDiagnosisQuery));
   const SlotState state = LH_TRY(SlotStateOf(checkpoint));
   const capture::Backlog backlog = LH_TRY(MeasureSlot(session, settings, checkpoint));
+  const Slot slot = LH_TRY(ReadSlot(session, settings.slot));
   const Publication publication = LH_TRY(ReadPublication(session, settings.publication));
   const std::vector<Table> tables = LH_TRY(ReadTables(session, settings.tables));
 
@@ -191,7 +192,7 @@ Result<std::vector<capture::Diagnosis>> DiagnoseDatabase(const Server& server, S
                    .outcome = logical ? Result<std::string>(status.wal_level) : Result<std::string>(logical.error())});
   found.push_back({.subject = "replication", .outcome = DiagnoseReplication(server, facts)});
   found.push_back(DiagnoseRoom("max_replication_slots", facts.slots, facts.used_slots, backlog.held_bytes.has_value()));
-  found.push_back(DiagnoseRoom("max_wal_senders", facts.senders, facts.used_senders, backlog.is_active));
+  found.push_back(DiagnoseRoom("max_wal_senders", facts.senders, facts.used_senders, slot.reader != 0));
   DiagnoseRisks(facts, found);
   found.push_back({.subject = "slot", .outcome = DiagnoseSlotHealth(settings, backlog)});
   if (publication.oid == 0) {

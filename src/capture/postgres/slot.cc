@@ -48,6 +48,8 @@ struct SlotNameLock {
 };
 LH_JSON_STRUCT(SlotNameLock, is_taken)
 
+std::string LockKeyOf(const std::string& slot) { return "lakehand " + slot; }
+
 // The sessions of a process that was killed take a moment to end.
 constexpr Duration kSlotPatience = std::chrono::seconds(5);
 
@@ -149,7 +151,7 @@ Status AdvanceSlot(const Env& env, Session& session, const std::string& name, Ls
 Status LockSlotName(const Env& env, Session& session, const std::string& name) {
   const auto is_taken = [&]() -> Result<bool> {
     const SlotNameLock lock = LH_TRY(QueryRow<SlotNameLock>(
-        session, "select pg_try_advisory_lock(hashtextextended($1::text, 0)) as is_taken", {"lakehand " + name}));
+        session, "select pg_try_advisory_lock(hashtextextended($1::text, 0)) as is_taken", {LockKeyOf(name)}));
     return lock.is_taken;
   };
   if (LH_TRY(PollServer(env, is_taken))) return {};
@@ -158,7 +160,7 @@ Status LockSlotName(const Env& env, Session& session, const std::string& name) {
 }
 
 Result<bool> IsSlotNameLocked(Session& session, const std::string& name) {
-  const SlotNameLock lock = LH_TRY(QueryRow<SlotNameLock>(session, kSlotNameLockQuery, {"lakehand " + name}));
+  const SlotNameLock lock = LH_TRY(QueryRow<SlotNameLock>(session, kSlotNameLockQuery, {LockKeyOf(name)}));
   return lock.is_taken;
 }
 
@@ -192,11 +194,12 @@ Status CheckSourceReaches(const Settings& settings, const SlotState& state, cons
         settings,
         Fail(ErrorKind::kFailed, "the publication {} has been dropped, so changes are lost", settings.publication));
   }
-  if (server.end_lsn >= position) return {};
-  const Error behind = Fail(ErrorKind::kFailed, "the server's log ends at {}, but changes up to {} have been captured",
-                            FormatLsn(server.end_lsn), FormatLsn(position));
+  if (server.end_lsn >= position && !state.was_rewound) return {};
+  const Error behind =
+      Fail(ErrorKind::kFailed, "the server has gone back to before {}, up to which changes are captured",
+           FormatLsn(position));
   // A standby replays some of its log again after a restart.
-  return server.is_standby ? behind.As(ErrorKind::kTransient) : OnlyReloadMends(settings, behind);
+  return server.is_standby && !state.was_rewound ? behind.As(ErrorKind::kTransient) : OnlyReloadMends(settings, behind);
 }
 
 }  // namespace lakehand::postgres

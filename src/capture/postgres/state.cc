@@ -1,7 +1,5 @@
 #include "capture/postgres/state.h"
 
-#include <algorithm>
-#include <cctype>
 #include <utility>
 
 namespace lakehand::postgres {
@@ -40,10 +38,7 @@ void RequireLoad(const Env& env, const Settings& settings, const capture::TableR
 
 std::string CdcCommand(std::string_view step, const Settings& settings, std::string_view table) {
   const std::string name = table.empty() ? settings.pipeline : fmt::format("{}/{}", settings.pipeline, table);
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.' || c == '/';
-  };
-  return fmt::format("`lakehand cdc {} {}`", step, std::ranges::all_of(name, is_plain) ? name : ShellWord(name));
+  return fmt::format("`lakehand cdc {} {}`", step, ShellWord(name));
 }
 
 }  // namespace lakehand::postgres

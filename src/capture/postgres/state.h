@@ -22,8 +22,10 @@ struct SlotState {
   Oid publication_oid = 0;  // This is 0 until the publication is known to exist.
   bool made_slot = false;
   bool made_publication = false;
+  bool was_rewound = false;  // The server's log once ended before the checkpoint, which a longer log would hide.
 };
-LH_JSON_STRUCT(SlotState, system_id, database, slot, publication, publication_oid, made_slot, made_publication)
+LH_JSON_STRUCT(SlotState, system_id, database, slot, publication, publication_oid, made_slot, made_publication,
+               was_rewound)
 
 struct TableState {
   Lsn load_lsn = 0;

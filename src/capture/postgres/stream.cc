@@ -139,7 +139,12 @@ class SlotStream final : public capture::Stream {
   Result<std::optional<Lsn>> FindPosition(capture::Recorder& recorder, const ServerStatus& status, bool reloads) {
     const std::optional<Lsn> position = LH_TRY(CapturedUntil(recorder.next()));
     if (!position) return position;
-    const SlotState state = LH_TRY(SlotStateOf(recorder.next()));
+    SlotState state = LH_TRY(SlotStateOf(recorder.next()));
+    if (!status.is_standby && status.IsThatOf(state) && status.end_lsn < *position) {
+      state.was_rewound = true;
+      recorder.next().state = state;
+      LH_TRY(recorder.Commit());
+    }
     const Slot slot = LH_TRY(ReadSlot(*session_, settings_.slot));
     const Publication publication = LH_TRY(ReadPublication(*session_, settings_.publication));
     const Status reaches = CheckSourceReaches(settings_, state, status, slot, publication, *position);

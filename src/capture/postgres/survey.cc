@@ -123,7 +123,10 @@ class Surveyor {
     const std::string_view loss = HowPartitionsLostRows(state.shape, table);
     TableShape shape = state.shape;
     const std::string why = AdvanceShape(shape, table, rules.source, publication_.MembershipOf(table));
-    if (!why.empty()) {
+    if (!loss.empty() && rules.stops_at_truncates) {
+      entry.stop.message = loss;
+      entry.stop.hint = "Set `source.on-truncate: apply` to load the table again, or `ignore` to keep the rows.";
+    } else if (!why.empty()) {
       RequireLoad(env_, settings_, rules, why, entry, state);
     } else if (loss.empty()) {
       state.shape = std::move(shape);
@@ -131,9 +134,6 @@ class Surveyor {
       state.shape = std::move(shape);
       env_.events.Warn(fmt::format("{}/{}: {}. Its rows stay, since source.on-truncate is ignore", settings_.pipeline,
                                    rules.name, loss));
-    } else if (rules.stops_at_truncates) {
-      entry.stop.message = loss;
-      entry.stop.hint = "Set `source.on-truncate: apply` to load the table again, or `ignore` to keep the rows.";
     } else {
       RequireLoad(env_, settings_, rules, loss, entry, state);
     }

@@ -73,7 +73,7 @@ Status CheckHashing(const Pipeline& pipeline, const BronzeState& state, const Sc
     return Fail(ErrorKind::kUsage, "{}", why)
         .WithHint(
             fmt::format("Put the setting back, or run `lakehand cdc reload {}` to store every row under the new one.",
-                        pipeline.name));
+                        ShellWord(pipeline.name)));
   };
   for (const std::string& name : schema ? schema->field_names() : std::vector<std::string>()) {
     const bool is_hashed = changes::HasName(source.hashed, name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/text.h"
 #include "storage/path.h"
 
 namespace lakehand::cdc {
@@ -25,7 +26,7 @@ std::string CountOfCapturedFiles(std::int64_t count) {
 }
 
 Error CapturedFilesAreLost(const Pipeline& pipeline, std::int64_t count) {
-  const std::string& name = pipeline.name;
+  const std::string name = ShellWord(pipeline.name);
   const std::string way_on =
       pipeline.source.format == changes::Format::kPostgres
           ? fmt::format("run `lakehand cdc reload {}`, which loads the table from the database again", name)
@@ -64,7 +65,7 @@ Result<bool> StartFromNewLoad(const Pipeline& pipeline, const TableView& bronze,
   if (!table.needs_load.empty()) {
     if (!table.stop.message.empty()) return table.stop.ToError();
     return Fail(ErrorKind::kFailed, "the table is waiting for a load: {}", table.needs_load)
-        .WithHint(fmt::format("The next `lakehand cdc ingest {}` loads it.", pipeline.name));
+        .WithHint(fmt::format("The next `lakehand cdc ingest {}` loads it.", ShellWord(pipeline.name)));
   }
   if (!LH_TRY(HasNewLoad(pipeline, state))) return false;
   const bool has_rows = !bronze.last_commit.empty();
@@ -74,7 +75,7 @@ Result<bool> StartFromNewLoad(const Pipeline& pipeline, const TableView& bronze,
         .WithHint(fmt::format(
             "Nothing was changed. `lakehand cdc reload {}` replaces them all with the captured ones. To keep them, "
             "give the pipeline another table.",
-            pipeline.name));
+            ShellWord(pipeline.name)));
   }
   FollowCapture(captured, 0, state);
   state.ledger = {};

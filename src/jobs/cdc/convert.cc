@@ -81,13 +81,13 @@ class Conversion {
       return Fail(ErrorKind::kUnsupported, "{} was written by another engine, and has no ledger of applied files",
                   view.name)
           .WithHint(fmt::format("First take it over with `lakehand cdc adopt {} --applied-before TIME`.",
-                                from_.pipeline.name));
+                                ShellWord(from_.pipeline.name)));
     }
     columns_ = LH_TRY(old_bronze_->ReadSchema());
     if (!columns_) {
       return Fail(ErrorKind::kNotFound, "there is no {} table with data at {}", view.format, view.name)
-          .WithHint(
-              fmt::format("`lakehand cdc ingest {}` makes a new table from the change files.", to_.pipeline.name));
+          .WithHint(fmt::format("`lakehand cdc ingest {}` makes a new table from the change files.",
+                                ShellWord(to_.pipeline.name)));
     }
     if (view.has_day_columns) columns_ = WithoutDayColumns(columns_);
     state_ = LH_TRY(ReadBronzeState(from_.pipeline, *old_bronze_));
@@ -158,7 +158,7 @@ class Conversion {
         .WithHint(fmt::format(
             "Nothing was changed. `lakehand cdc ingest {0}` applies them too, if they are still in its source, and "
             "`lakehand cdc snapshot {0} --date D` rebuilds a day. Otherwise give {0} new tables, and convert again.",
-            to_.pipeline.name));
+            ShellWord(to_.pipeline.name)));
   }
 
   // Only its rows tell of a load that came in files with ordinary names and without positions.
@@ -167,7 +167,7 @@ class Conversion {
     if (FindColumn(columns_, changes::kSourceLoad)) {
       return Fail(ErrorKind::kUnsupported, "the column name '{}' is reserved", changes::kSourceLoad)
           .WithHint(fmt::format("Give it another name under source.rename, and run `lakehand cdc reload {}` first.",
-                                from_.pipeline.name));
+                                ShellWord(from_.pipeline.name)));
     }
     const auto is_load = [&](const LedgerEntry& entry) {
       return state_.Holds(entry) &&
@@ -212,7 +212,7 @@ class Conversion {
     if (error.message.contains("Iceberg reserves the column name")) {
       return error.WithHint(fmt::format(
           "Give it another name under source.rename in both pipelines, and run `lakehand cdc reload {}` first.",
-          from_.pipeline.name));
+          ShellWord(from_.pipeline.name)));
     }
     if (bronze.view().exists || !error.hint.contains("NOT NULL")) return error;
     return error.WithHint(fmt::format(

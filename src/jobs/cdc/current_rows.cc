@@ -5,6 +5,7 @@
 
 #include <arrow/api.h>
 
+#include "base/text.h"
 #include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/day_columns.h"
 #include "jobs/cdc/ingest_files.h"
@@ -21,7 +22,8 @@ Status CleanedAsConflict(const Status& status) {
 
 Error LoadNotIngested(const Pipeline& pipeline) {
   return Fail(ErrorKind::kFailed, "the waiting files hold a new full load")
-      .WithHint(fmt::format("Once it is whole, run `lakehand cdc ingest {}`, and then verify again.", pipeline.name));
+      .WithHint(fmt::format("Once it is whole, run `lakehand cdc ingest {}`, and then verify again.",
+                            ShellWord(pipeline.name)));
 }
 
 // Returns the truncates below `until` that an ingest of `files` would apply, oldest first.

@@ -4,6 +4,7 @@
 
 #include <arrow/api.h>
 
+#include "base/text.h"
 #include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/day_columns.h"
 #include "jobs/cdc/ingest_files.h"
@@ -70,7 +71,8 @@ class Ingestion {
     if (NeedsAdopting(bronze_)) {
       return Fail(ErrorKind::kUnsupported, "{} was written by another engine, and has no ledger of applied files",
                   view_.name)
-          .WithHint(fmt::format("Take it over with `lakehand cdc adopt {} --applied-before TIME`.", pipeline_.name));
+          .WithHint(fmt::format("Take it over with `lakehand cdc adopt {} --applied-before TIME`.",
+                                ShellWord(pipeline_.name)));
     }
     state_ = LH_TRY(ReadBronzeState(pipeline_, bronze_));
     if (view_.exists && !state_.adopted) LH_TRY(bronze_.RestoreSettings(state_.key));
@@ -169,7 +171,8 @@ class Ingestion {
     const auto file = std::ranges::find_if(files_->new_entries(), is_named);
     const bool is_sound = error.kind == ErrorKind::kUnsupported && error.hint.contains("source.");
     if (file != files_->new_entries().end() && pipeline_.source.format == changes::Format::kPostgres && !is_sound) {
-      hint += fmt::format(" Correct any such row in the database, and run `lakehand cdc reload {}`.", pipeline_.name);
+      hint += fmt::format(" Correct any such row in the database, and run `lakehand cdc reload {}`.",
+                          ShellWord(pipeline_.name));
     } else if (file != files_->new_entries().end() && !is_sound && !pending_.reload) {
       hint +=
           " If the file is wrong, mend it. As a last resort, `--skip-file` leaves it out, and all its other rows are "
@@ -299,7 +302,7 @@ class Ingestion {
             "Nothing was changed. Put the file back, or have the source load the table again and then run "
             "`lakehand cdc reload {0}`. With --allow-missing, that command goes on without the file, and its rows "
             "are lost.",
-            pipeline_.name));
+            ShellWord(pipeline_.name)));
   }
 
   Status Apply() {

@@ -1,5 +1,6 @@
 #include "jobs/cdc/replay.h"
 
+#include "base/text.h"
 #include "jobs/cdc/ledger_files.h"
 #include "jobs/cdc/pending_files.h"
 #include "storage/path.h"
@@ -64,7 +65,7 @@ Error Gone(const Pipeline& pipeline, const std::string& path) {
   return gone.WithHint(fmt::format(
       "Captured files expire by source.keep. With `cut: run-time`, today needs none. Otherwise days can be rebuilt "
       "from the next full load on: run `lakehand cdc reload {}`, for a topic after a new snapshot.",
-      pipeline.name));
+      ShellWord(pipeline.name)));
 }
 
 struct Inputs {

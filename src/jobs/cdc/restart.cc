@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "base/text.h"
 #include "changes/envelope/log_position.h"
 #include "jobs/cdc/ledger_files.h"
 #include "storage/path.h"
@@ -179,7 +180,7 @@ class Planner {
 
   Status PlanLoad(const Load& load) {
     const std::string found = FileOf(load.start) + " " + load.what;
-    const std::string reload = fmt::format("`lakehand cdc reload {}`", pipeline_.name);
+    const std::string reload = fmt::format("`lakehand cdc reload {}`", ShellWord(pipeline_.name));
     const OnReload policy = history_.is_reloading ? OnReload::kReplace : pipeline_.on_reload;
     if (load.may_be_partial) {
       restart_.warnings.push_back(fmt::format(

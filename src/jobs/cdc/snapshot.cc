@@ -1,5 +1,6 @@
 #include "jobs/cdc/snapshot.h"
 
+#include "base/text.h"
 #include "jobs/cdc/calendar.h"
 #include "jobs/cdc/day_columns.h"
 #include "jobs/cdc/replay.h"
@@ -58,7 +59,7 @@ class DayWriter {
     bronze_ = LH_TRY(OpenForReading(context_, Tier::kBronze));
     if (!HasCommits(*bronze_)) {
       return Fail(ErrorKind::kFailed, "there is no bronze table at {} yet", bronze_->view().name)
-          .WithHint(fmt::format("Run `lakehand cdc ingest {}` first.", pipeline_.name));
+          .WithHint(fmt::format("Run `lakehand cdc ingest {}` first.", ShellWord(pipeline_.name)));
     }
     if (copying) LH_TRY(bronze_->Pin());
     const TableView view = bronze_->view();
@@ -69,7 +70,8 @@ class DayWriter {
     }
     if (NeedsAdopting(*bronze_)) {
       return Fail(ErrorKind::kUnsupported, "{} was written by another engine, and may hold a key twice", view.name)
-          .WithHint(fmt::format("Take it over with `lakehand cdc adopt {} --applied-before TIME`.", pipeline_.name));
+          .WithHint(fmt::format("Take it over with `lakehand cdc adopt {} --applied-before TIME`.",
+                                ShellWord(pipeline_.name)));
     }
     result_.bronze_instant = view.last_commit;
     key_ = LH_TRY(ReadBronzeState(pipeline_, *bronze_)).key;
@@ -81,7 +83,7 @@ class DayWriter {
       if (!FindColumn(schema_, name)) continue;
       return Fail(ErrorKind::kUnsupported, "bronze's column '{}' collides with silver's partition column", name)
           .WithHint(fmt::format("Set `source.rename: {{{0}: source_{0}}}`, and run `lakehand cdc reload {1}`.", name,
-                                pipeline_.name));
+                                ShellWord(pipeline_.name)));
     }
     return {};
   }

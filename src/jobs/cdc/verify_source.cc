@@ -7,6 +7,7 @@
 #include <arrow/api.h>
 #include <fmt/ranges.h>
 
+#include "base/text.h"
 #include "jobs/cdc/current_rows.h"
 #include "jobs/cdc/database_rows.h"
 #include "jobs/cdc/verify.h"
@@ -195,9 +196,9 @@ Status VerifyAgainstSource(const Context& context, const SourceAccess& source, V
   WarnOfWhatWasNotCompared(context, compared);
   result.source = compared;
   if (compared.differing == 0) return {};
-  const std::string way_on = source.catch_up
-                                 ? fmt::format("`lakehand cdc reload {}` loads the table again", context.pipeline.name)
-                                 : "If the feed is not just behind, have it load the table again";
+  const std::string way_on =
+      source.catch_up ? fmt::format("`lakehand cdc reload {}` loads the table again", ShellWord(context.pipeline.name))
+                      : "If the feed is not just behind, have it load the table again";
   AddFinding(result, Tier::kBronze, "differs_from_source",
              fmt::format("it differs from the database in {} of its keys, such as {}. {}", compared.differing,
                          compared.keys.front().key, way_on));

@@ -74,7 +74,9 @@ constexpr auto kWordings = std::to_array<Wording>({
 });
 static_assert(kWordings.size() == static_cast<std::size_t>(CaveatKind::kBadMessage) + 1);
 
-std::string ReloadCommand(const Pipeline& pipeline) { return fmt::format("`lakehand cdc reload {}`", pipeline.name); }
+std::string ReloadCommand(const Pipeline& pipeline) {
+  return fmt::format("`lakehand cdc reload {}`", ShellWord(pipeline.name));
+}
 
 // Names holds the stored names of columns, in lower case.
 using Names = std::set<std::string>;
@@ -268,7 +270,7 @@ Status WarnOfFiles(const Context& context, const IngestOptions& options, const P
     warn(fmt::format(
         "every applied file has gone from {}. DMS removes them when the source table is truncated or dropped. If it "
         "was, `lakehand cdc reload {} --allow-missing` keeps only the rows of the files that are there",
-        pipeline.source_location, pipeline.name));
+        pipeline.source_location, ShellWord(pipeline.name)));
   }
   for (const ObjectInfo& file : pending.waiting) {
     const auto grown = pending.applied_bytes.find(file.path);
@@ -278,7 +280,7 @@ Status WarnOfFiles(const Context& context, const IngestOptions& options, const P
     warn(fmt::format(
         "{} has grown, and was applied while its last row was cut short. `lakehand cdc reload {}` undoes what that "
         "row did",
-        file.path, pipeline.name));
+        file.path, ShellWord(pipeline.name)));
   }
   return {};
 }

@@ -33,7 +33,7 @@ class DraftPrinter {
 
   std::string Print() && {
     Comment(0, fmt::format("`lakehand doctor` checks this file, and `lakehand cdc run {} --watch 10s` runs it.",
-                           draft_.name));
+                           ShellWord(draft_.name)));
     if (draft_.defines_glue) AddGlue();
     text_ += fmt::format("pipelines:\n  {}:\n    table-format: iceberg\n    source:\n", YamlText(draft_.name));
     for (const DraftSetting& setting : draft_.source) AddSetting(setting);

@@ -53,7 +53,7 @@ def test_the_figures_are_pyicebergs_and_come_from_metadata_alone(lakehand, lake)
 
     text = lakehand("health", "lake:sales.orders").stdout
     assert re.search(r"^note=b +\S+ KB +6 +6 +0 +0%$", text, re.MULTILINE)
-    assert "\nlakehand maintain 'lake:sales.orders'\n1 table: 1 to maintain. Maintenance would merge " in text
+    assert "\nlakehand maintain lake:sales.orders\n1 table: 1 to maintain. Maintenance would merge " in text
 
 
 def test_the_share_of_deleted_rows_counts_every_kind_of_delete(lakehand, lake):
@@ -108,7 +108,7 @@ def test_no_orphans_are_offered_where_a_rule_leaves_the_step_out(lakehand, lake)
     configure(lakehand, lake, maintenance=[{"tables": "lake:*.*", "only": ["compact", "manifests"]}])
     leave_file(lake.create("sales.orders", appends=5, **{"gc.enabled": "false"}), "shared.parquet", 4)
     health = health_of(lakehand, "lake:sales.orders", "--orphans")
-    assert (health["orphans"], health["command"]) == (None, "lakehand maintain 'lake:sales.orders'")
+    assert (health["orphans"], health["command"]) == (None, "lakehand maintain lake:sales.orders")
 
 
 def test_a_rule_with_a_short_age_for_orphans_is_a_refusal(lakehand, lake):

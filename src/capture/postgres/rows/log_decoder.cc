@@ -128,10 +128,8 @@ class LogDecoder::Impl {
     if (relation.is_given_up) return {};
     const std::optional<LogTarget> target = handlers_.find_target(oid);
     // The log describes a table again after each VACUUM, and for each of its partitions.
-    if (target && relation.table && target->rules == relation.target.rules && message == relation.description) {
-      relation.target = *target;
+    if (target && relation.table && target->rules == relation.target.rules && message == relation.description)
       return {};
-    }
     LH_TRY(PassOn(relation));
     relation.table.reset();
     if (!target || relation.is_given_up) return {};

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "catalog/ownership.h"
 #include "jobs/cdc/target/iceberg/table_settings.h"
 #include "jobs/refs/rollback.h"
@@ -47,7 +48,7 @@ Error LostStateFault(const OpenedTable& table, const Error& cause) {
           "Put the file back, or say which files the table holds with `lakehand cdc adopt {0} --applied-before TIME`. "
           "Its remembered deletes are then lost. If the change files are all there, `lakehand cdc reload {0}` brings "
           "them back afterwards.",
-          table.context.pipeline.name))
+          ShellWord(table.context.pipeline.name)))
       .Permanent();
 }
 
@@ -62,7 +63,7 @@ Error MovedStateFault(const OpenedTable& table) {
   hint += fmt::format(
       "`lakehand cdc reload {0}` makes the table again from its change files. Or say which files it holds with "
       "`lakehand cdc adopt {0} --applied-before TIME`.",
-      table.context.pipeline.name);
+      ShellWord(table.context.pipeline.name));
   return Fail(
              ErrorKind::kFailed,
              "another engine has rolled {} back or replaced it, so the ledger does not say which change files it holds",
@@ -116,7 +117,7 @@ Status OpenStateOfTable(OpenedTable& table, const OpenOptions* writing) {
     table.context.env().events.Warn(
         fmt::format("{}: the pipeline's last snapshot has expired, and no metadata file tells whether another engine "
                     "undid it. If one did, run `lakehand cdc reload {}`",
-                    table.ref.Describe(), table.context.pipeline.name));
+                    table.ref.Describe(), ShellWord(table.context.pipeline.name)));
   }
   return {};
 }

@@ -83,7 +83,7 @@ Status CheckChangedFilesListedOnce(const Context& context, const TableWrite& wri
     if (found == entries.end() || ++found->second == 1) continue;
     return Fail(ErrorKind::kUnsupported, "the table lists the data file {} twice", live.file.path)
         .WithHint(fmt::format("Roll back the commit that added it again, or run `lakehand cdc reload {}`.",
-                              context.pipeline.name));
+                              ShellWord(context.pipeline.name)));
   }
   return {};
 }
