@@ -18,7 +18,8 @@ std::vector<std::string_view> LevelsBelowRoot(const std::string& pattern) {
 
 // Adds each table whose folder `levels` lead to from `folder`. `table` has the names that the way to `folder` gave.
 Status AddFolderTables(ObjectStore& store, const std::string& folder, std::span<const std::string_view> levels,
-                       capture::SourceTable table, std::vector<capture::SourceTable>& found) {
+                       capture::SourceTable table, const UnlistedSink& unlisted,
+                       std::vector<capture::SourceTable>& found) {
   if (levels.empty()) {
     if (!table.table.starts_with("awsdms_")) found.push_back(std::move(table));
     return {};
@@ -30,7 +31,10 @@ Status AddFolderTables(ObjectStore& store, const std::string& folder, std::span<
     const bool matches = is_placeholder ? changes::IsChangeFile(child.path) : child.path == level;
     if (!child.is_folder || !matches) continue;
     if (is_placeholder) (level == kSchemaPlaceholder ? table.schema : table.table) = child.path;
-    LH_TRY(AddFolderTables(store, JoinPath(folder, child.path), levels.subspan(1), table, found));
+    Status added = AddFolderTables(store, JoinPath(folder, child.path), levels.subspan(1), table, unlisted, found);
+    if (added) continue;
+    if (!unlisted || added.Is(ErrorKind::kInterrupted)) return added;
+    unlisted({.schema = table.schema, .table = table.table.empty() ? "*" : table.table}, added.error());
   }
   return {};
 }
@@ -71,11 +75,12 @@ std::string FolderInPattern(const std::string& pattern, const capture::SourceTab
   return folder;
 }
 
-Result<std::vector<capture::SourceTable>> FindFolderTables(ObjectStore& store, const std::string& pattern) {
+Result<std::vector<capture::SourceTable>> FindFolderTables(ObjectStore& store, const std::string& pattern,
+                                                           const UnlistedSink& unlisted) {
   LH_TRY(CheckFolderPattern(pattern));
   const std::vector<std::string_view> levels = LevelsBelowRoot(pattern);
   std::vector<capture::SourceTable> found;
-  LH_TRY(AddFolderTables(store, RootOfPattern(pattern), levels, {}, found));
+  LH_TRY(AddFolderTables(store, RootOfPattern(pattern), levels, {}, unlisted, found));
   std::ranges::sort(found, {}, &capture::SourceTable::name);
   return found;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,12 @@ Status CheckFolderPattern(const std::string& pattern);
 std::string RootOfPattern(const std::string& pattern);
 std::string FolderInPattern(const std::string& pattern, const capture::SourceTable& table);
 
+// An UnlistedSink is told of a folder that cannot be listed. The name that the listing would have given is `*`.
+using UnlistedSink = std::function<void(const capture::SourceTable& table, const Error& error)>;
+
 // Returns the tables whose folders match `pattern`, sorted by name. Hidden folders and DMS's own tables are left out.
-Result<std::vector<capture::SourceTable>> FindFolderTables(ObjectStore& store, const std::string& pattern);
+// With `unlisted`, a folder below the root that cannot be listed is no failure.
+Result<std::vector<capture::SourceTable>> FindFolderTables(ObjectStore& store, const std::string& pattern,
+                                                           const UnlistedSink& unlisted = {});
 
 }  // namespace lakehand::app

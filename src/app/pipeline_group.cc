@@ -63,10 +63,18 @@ class PipelineGroup::Impl {
   }
 
   Result<std::vector<GroupTable>> TablesInFolders() {
-    const std::vector<capture::SourceTable> found = LH_TRY(FindFolderTables(session_.store(), source_.location));
     std::vector<GroupTable> tables;
+    const auto fail_alone = [&](const capture::SourceTable& table, const Error& error) {
+      const auto is_in_schema = [&](const std::string& glob) {
+        return table.table == "*" && glob.starts_with(table.schema + ".");
+      };
+      if (IsSelected(table) || std::ranges::any_of(source_.tables.included, is_in_schema))
+        tables.push_back(GroupTable{NameOf(table), table, error});
+    };
+    const std::vector<capture::SourceTable> found =
+        LH_TRY(FindFolderTables(session_.store(), source_.location, fail_alone));
     for (const capture::SourceTable& table : found) {
-      if (source_.tables.Has(table.name())) tables.push_back(GroupTable{NameOf(table), table, ReadTable(table)});
+      if (IsSelected(table)) tables.push_back(GroupTable{NameOf(table), table, ReadTable(table)});
     }
     RefuseSharedTargets(tables);
     return tables;
@@ -76,7 +84,7 @@ class PipelineGroup::Impl {
     std::vector<GroupTable> tables;
     for (const capture::CapturedTable& entry : checkpoint->tables) {
       const capture::SourceTable& table = entry.source;
-      if (!source_.tables.Has(source_.kind == SourceKind::kKafka ? table.topic : table.name())) continue;
+      if (!IsSelected(table)) continue;
       Result<cdc::Pipeline> pipeline = ReadTable(table);
       if (pipeline) pipeline->captured = cdc::Captured{checkpoint, table.name(), source_.keep};
       // What stops a topic before its first message also keeps its key unknown.
@@ -89,6 +97,13 @@ class PipelineGroup::Impl {
 
  private:
   friend class PipelineGroup;
+
+  [[nodiscard]] bool IsSelected(const capture::SourceTable& table) const {
+    if (source_.kind != SourceKind::kKafka) return source_.tables.Has(table.name());
+    const capture::Selection in_topic{.excluded = source_.tables.excluded};
+    return source_.tables.Has(table.topic) &&
+           (common_.source.format != changes::Format::kDms || in_topic.Has(table.name()));
+  }
 
   [[nodiscard]] std::string NameOf(const capture::SourceTable& table) const {
     return fmt::format("{}/{}", shared_.name, table.name());

@@ -157,6 +157,11 @@ Result<SharedSource> ReadSharedSource(const config::Setting& entry, const config
   shared.location = LH_TRY(source["location"].Location());
   shared.kind = LH_TRY(ReadSourceKind(source, shared.location));
   LH_TRY(CheckKeysFitSource(own, shared.kind));
+  if (shared.kind == SourceKind::kKafka && source["table"].present()) {
+    return source["table"]
+        .Invalid("would pass over the messages of every other table")
+        .WithHint("Set it for one topic, as in `tables: {TOPIC: {source: {table: public.orders}}}`.");
+  }
   if (shared.kind != SourceKind::kFiles)
     shared.tables = LH_TRY(ReadSourceSelection(source, shared.kind, shared.location));
   if (IsCaptured(shared.kind) && !EqualsIgnoringCase(LH_TRY(source["keep"].Text("")), "forever"))

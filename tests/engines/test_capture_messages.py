@@ -131,12 +131,13 @@ def test_a_key_gets_the_spelling_that_hudi_allows(lakehand, topics):
     assert tables.rows("lines") == [{"Order_ID": 2, "v": "a"}]
 
 
-def test_one_topic_of_dms_has_many_tables(lakehand, topics):
-    def message(table, *arguments, **more):
-        sent = dms(*arguments, **more)
-        sent["metadata"]["table-name"] = table
-        return f"shop.{table}", sent
+def message(table, *arguments, **more):
+    sent = dms(*arguments, **more)
+    sent["metadata"]["table-name"] = table
+    return f"shop.{table}", sent
 
+
+def test_one_topic_of_dms_has_many_tables(lakehand, topics):
     loads = [message(table, "load", 1, row(key, "loaded")) for table in ("orders", "items") for key in (1, 2)]
     changes = [message("orders", "update", 2, row(5, "moved"), before={"id": 1}), message("items", "delete", 3, row(2))]
     topics.send("all", [message("unborn", "create-table", 0), *loads, *changes])
@@ -145,6 +146,54 @@ def test_one_topic_of_dms_has_many_tables(lakehand, topics):
     assert set(tables.run("ingest")) == {"shop", "shop.orders", "shop.items"}
     assert rows_of(tables, "shop.orders") == [row(2, "loaded"), row(5, "moved")]
     assert rows_of(tables, "shop.items") == [row(1, "loaded")]
+
+
+def test_a_topic_of_dms_is_read_again_only_if_the_reload_names_all_its_tables(lakehand, topics):
+    topics.send("all", [message(table, "load", 1, row(1, "a")) for table in ("orders", "users")])
+    own = {"shop.users": {"source": {"hash-columns": ["v"]}}}
+    tables = Tables(lakehand, topics.source(format="dms", hash_key="old"), key=["id"], tables=own)
+    tables.run("ingest")
+    files, hashed = tables.files("shop.orders"), tables.rows("shop.users")
+
+    tables.configure({"hash-key": "new"})
+    hint = tables.run("reload", table="shop.users", code=None)["shop.users"]["error"]["hint"]
+    assert tables.files("shop.orders") == files
+    lakehand(*hint.split("`")[1].split()[1:])
+    assert tables.rows("shop.orders") == [row(1, "a")]
+    assert tables.rows("shop.users") != hashed
+
+    tables.configure({"exclude-tables": ["shop.users"]})
+    assert set(tables.run("ingest")) == {"shop", "shop.orders"}
+
+
+def test_source_table_is_for_one_topic_and_warns_if_it_matches_nothing(lakehand, topics):
+    topics.send("all", [change("c", 1, row(1, "a"))])
+    tables = Tables(lakehand, topics.source(format="debezium"))
+    tables.configure({"table": "public.orders"})
+    assert "every other table" in " ".join(lakehand("cdc", "ingest", "shop", code=2).stderr.split())
+    tables.configure(tables={topics.full("all"): {"source": {"table": "public.odrers"}}})
+    tables.run("ingest")
+    assert "Those of public.orders were passed over" in tables.warnings
+
+
+def test_the_wrong_registry_makes_no_message_bad(lakehand, topics, registry):
+    topics.send("orders", [({"id": 1}, b"\0" + (10**6).to_bytes(4, "big") + b"\2")])
+    tables = Tables(lakehand, topics.source(schema_registry=registry.url, on_bad_file="skip"))
+    assert "has no schema" in tables.run("ingest", code=None)["orders"]["error"]["message"]
+    assert set_aside(tables) == []
+
+
+def test_a_topic_is_compared_with_its_database(lakehand, topics, shop):
+    shop.run("create table orders (id bigint primary key, v text); insert into orders values (1, 'a'), (2, 'b')")
+    topics.send("orders", [change("c", 1, row(1, "a")), change("c", 2, row(2, "wrong"))])
+    tables = Tables(lakehand, topics.source(format="debezium", database=shop.uri))
+    tables.run("ingest")
+    verify = ("verify", "--against-source", "--settle", "10ms")
+    found = tables.run(*verify, code=4)["public.orders"]["verify"]["source"]
+    assert found["keys"] == [{"key": {"id": 2}, "kind": "changed", "columns": ["v"]}]
+    topics.send("orders", [change("u", 3, row(2, "b"))])
+    tables.run("ingest")
+    assert tables.run(*verify)["public.orders"]["verify"]["source"]["rows"] == 2
 
 
 def test_a_bad_message_stops_its_topic_until_a_setting_mends_it_or_skips_it(lakehand, topics):

@@ -95,18 +95,18 @@ TEST(PipelineReport, ASourceHasItsOwnJsonAndMetricsAndIsNoTable) {
 
 TEST(PipelineReport, AWatchTellsOnlyOfWorkAndOfFailuresThatBeginOrEnd) {
   report::PipelineWatch watch;
-  EXPECT_EQ(watch.DescribePass(ResultsOfCapture(0), {}, Time()).text, "");
-  EXPECT_THAT(watch.DescribePass(ResultsOfCapture(3), {}, Time()).text,
+  EXPECT_EQ(watch.DescribePass(ResultsOfCapture(0), {}).text, "");
+  EXPECT_THAT(watch.DescribePass(ResultsOfCapture(3), {}).text,
               testing::AllOf(testing::StartsWith("shop: captured 3 rows"), testing::Not(testing::HasSubstr("orders"))));
 
   std::vector<cdc::PipelineResult> failing = ResultsOfCapture(0);
   std::vector<bool> alerts;
   for (const ErrorKind kind : {ErrorKind::kTransient, ErrorKind::kTransient, ErrorKind::kDenied}) {
     failing[1].error = Fail(kind, "attempt {}", alerts.size());
-    alerts.push_back(monitor::AlertFor("cdc run", "host", watch.DescribePass(failing, {}, Time()), {}).has_value());
+    alerts.push_back(monitor::AlertFor("cdc run", "host", watch.DescribePass(failing, {}), {}).has_value());
   }
   EXPECT_THAT(alerts, testing::ElementsAre(true, false, true));
-  EXPECT_THAT(watch.DescribePass(ResultsOfCapture(0), {}, Time()).notices,
+  EXPECT_THAT(watch.DescribePass(ResultsOfCapture(0), {}).notices,
               testing::ElementsAre("shop/public.orders has recovered"));
 }
 

@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 #include "capture/kafka/progress.h"
 #include "capture/kafka/properties.h"
@@ -20,12 +22,16 @@ bool AnyNameMatches(const std::vector<std::string>& globs, const std::vector<std
   return std::ranges::any_of(names, [&](const std::string& name) { return selection.Has(name); });
 }
 
-Error OutdatedHashesError(const std::string& table, const std::string& topic) {
-  return Fail(ErrorKind::kFailed, "{} was captured with another source.hash-key, or with more hashed columns", table)
+// `tables` are the names of all the topic's tables.
+Error OutdatedHashesError(const std::string& pipeline, const std::string& table, const std::string& topic,
+                          std::vector<std::string> tables) {
+  for (std::string& name : tables) name = ShellWord(fmt::format("{}/{}", pipeline, name));
+  return Fail(ErrorKind::kFailed, "{}/{} was captured with another source.hash-key, or with more hashed columns",
+              pipeline, table)
       .WithHint(fmt::format(
           "Put the setting back, or run `lakehand cdc reload {}`, which replaces the rows with those that the topic {} "
           "has. If it no longer has every row, first have the producer send them all again.",
-          ShellWord(table), topic))
+          fmt::join(tables, " "), topic))
       .Permanent();
 }
 
@@ -70,10 +76,13 @@ class CapturePass {
   Status Plan(const Topic& topic) {
     std::optional<Error> stop = topic.error;
     if (const std::vector<std::string> outdated = TablesWithOutdatedHashes(topic.name); !stop && !outdated.empty()) {
-      if (AnyNameMatches(options_.reload, outdated)) {
+      // Reading the topic again replaces the rows of all its tables, so the reload must name each.
+      const std::vector<std::string> names = TableNamesOf(recorder_.next(), topic.name);
+      const capture::Selection reloaded{.included = options_.reload};
+      if (std::ranges::all_of(names, [&](const std::string& name) { return reloaded.Has(name); })) {
         LH_TRY(StartAgain(topic.name));
       } else {
-        stop = OutdatedHashesError(settings_.pipeline + "/" + outdated.front(), topic.name);
+        stop = OutdatedHashesError(settings_.pipeline, outdated.front(), topic.name, names);
       }
     }
     if (!stop) stop = Follow(topic);
@@ -91,7 +100,8 @@ class CapturePass {
     Offsets until = next;
     std::ranges::copy(topic.end, until.begin());
     const auto stuck = subscription_.stuck.find(topic.name);
-    if (stuck != subscription_.stuck.end() && stuck->second.next == next) {
+    if (stuck != subscription_.stuck.end() && stuck->second.next == next &&
+        client_.env().clock.Now() < stuck->second.until) {
       stops_.emplace(topic.name, stuck->second.error);
     } else if (until != next) {
       const auto take = [this, name = topic.name](std::span<const Message> messages) { return Decode(name, messages); };
@@ -101,7 +111,9 @@ class CapturePass {
 
   std::vector<std::string> TablesWithOutdatedHashes(const std::string& topic) {
     std::vector<std::string> names;
+    const capture::Selection selected = subscription_.SettingsOf(topic).dms_tables;
     for (const capture::CapturedTable& table : recorder_.next().tables) {
+      if (settings_.format == changes::Format::kDms && !selected.Has(table.source.name())) continue;
       if (table.source.topic == topic && HasOutdatedHashes(table, settings_.find_rules))
         names.push_back(table.source.name());
     }
@@ -179,7 +191,8 @@ class CapturePass {
     if (!read.stop) return;
     stops_.emplace(read.topic, *read.stop);
     if (with_bad_message_.contains(read.topic)) {
-      subscription_.stuck[read.topic] = {.next = read.next, .error = *read.stop};
+      const Time until = client_.env().clock.Now() + std::chrono::minutes(5);
+      subscription_.stuck[read.topic] = {.next = read.next, .error = *read.stop, .until = until};
     } else {
       followed_.erase(read.topic);
     }

@@ -11,10 +11,11 @@ namespace lakehand::kafka {
 
 // A Subscription is a stream's settings, with what it remembers from one capture to the next. No row depends on that.
 struct Subscription {
-  // A topic is not read again for as long as its offsets are those at which a message was bad.
+  // A topic is not read again for a time, if its offsets are still those at which a message was bad.
   struct StuckTopic {
     Offsets next;
     Error error;
+    Time until;
   };
 
   Settings settings;

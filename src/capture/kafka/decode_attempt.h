@@ -44,6 +44,8 @@ class DecodeAttempt {
   // Returns the table of the last message, or null if it has none or that is not known.
   [[nodiscard]] const DecodedTable* last_table() const { return last_ == nullptr ? nullptr : last_->table; }
   [[nodiscard]] const DecoderState& state() const { return state_; }
+  // Returns the tables whose messages were passed over, since `source.table` names another.
+  [[nodiscard]] const std::set<std::string>& unwanted() const { return unwanted_; }
   [[nodiscard]] std::int64_t held_bytes() const { return held_bytes_; }
   Result<DecodedMessages> Finish();
 

@@ -52,7 +52,7 @@ class RegistryClient {
     // A wrong address is answered with 404 too, and must not make every message a bad one.
     if (reply.status == 404 && FindInt(entry, "error_code") == kRegistryLacksSchema) {
       // This may be stored with the checkpoint, which holds no address.
-      return Fail(ErrorKind::kCorrupt, "the schema registry has no schema {}", id)
+      return Fail(ErrorKind::kUnsupported, "the schema registry has no schema {}", id)
           .WithHint("Check that source.schema-registry is the registry that the producer uses.");
     }
     if (reply.status == 401 || reply.status == 403) {

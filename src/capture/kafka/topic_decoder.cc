@@ -55,6 +55,7 @@ class TopicDecoder::Impl {
         if (index < choice.taken.count) skipped.push_back(bad);
       }
       LH_TRY(SetBadMessagesAside(env_, settings_, state_, skipped, recorder));
+      WarnIfNothingIsWanted(attempt.unwanted());
       WarnOfNewSnapshot();
       if (choice.taken.count > 0) WarnOfNewKey(messages[choice.taken.count - 1]);
       return choice.taken;
@@ -105,6 +106,12 @@ class TopicDecoder::Impl {
       for (changes::CapturedRows& batch : batches) LH_TRY(recorder.Add(table.rules, std::move(batch)));
     }
     return {};
+  }
+
+  void WarnIfNothingIsWanted(const std::set<std::string>& unwanted) const {
+    if (!state_.tables.empty() || unwanted.empty()) return;
+    env_.events.Warn(fmt::format("topic {}: source.table matches no message so far. Those of {} were passed over",
+                                 settings_.topic, fmt::join(unwanted, ", ")));
   }
 
   void WarnOfNewSnapshot() {

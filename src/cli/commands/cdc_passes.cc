@@ -154,9 +154,12 @@ class PipelinePasses {
       turn.job().env.events.Warn("it would be loaded from the database, which a dry run cannot plan");
       return {};
     }
+    Status ingested;
     if (!pipeline.captured || CanBeIngested(pipeline.captured->entry()))
-      LH_TRY(memory.ingest_pause.Run(env_, interval_, [&] { return IngestIfChanged(turn, memory, result); }));
-    LH_TRY(CheckIsBeingCaptured(pipeline));
+      ingested = memory.ingest_pause.Run(env_, interval_, [&] { return IngestIfChanged(turn, memory, result); });
+    // What stops the capture may be why the ingest failed, and knows the way on.
+    if (!ingested.Is(ErrorKind::kInterrupted)) LH_TRY(CheckIsBeingCaptured(pipeline));
+    LH_TRY(ingested);
     if (kind_ != PassKind::kRun || !pipeline.silver || pass.is_behind || memory.silver_day == days.day) return {};
     days.catch_up = true;
     return memory.silver_pause.Run(env_, interval_, [&] { return WriteSilverDays(turn, days, memory, result); });
@@ -251,7 +254,7 @@ Result<report::Report> RunPipelinePasses(app::Session& session, const Arguments&
   report::PipelineWatch watch;
   return RepeatPasses(session, interval, [&](Time pass_began) {
     const PipelineResults results = passes.Run(pass_began);
-    return watch.DescribePass(results, groups.view(), pass_began);
+    return watch.DescribePass(results, groups.view());
   });
 }
 

@@ -21,9 +21,8 @@ cdc::PipelineResult WithoutIdleSteps(const cdc::PipelineResult& result) {
 
 }  // namespace
 
-Report PipelineWatch::DescribePass(std::span<const cdc::PipelineResult> results, const PipelineView& view, Time began) {
+Report PipelineWatch::DescribePass(std::span<const cdc::PipelineResult> results, const PipelineView& view) {
   Report report = DescribePipelines(results, view);
-  report.began = began;
   report.text.clear();
   std::map<std::string, ErrorKind> failing;
   for (const cdc::PipelineResult& result : results) {

@@ -13,7 +13,7 @@ namespace lakehand::report {
 class PipelineWatch {
  public:
   // A table that had nothing to do has a result with only its name and format.
-  Report DescribePass(std::span<const cdc::PipelineResult> results, const PipelineView& view, Time began);
+  Report DescribePass(std::span<const cdc::PipelineResult> results, const PipelineView& view);
 
  private:
   std::map<std::string, ErrorKind> failing_;  // The keys are the names of the results that failed in the last pass.
