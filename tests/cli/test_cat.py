@@ -89,7 +89,7 @@ def test_a_moved_table_is_read_with_moved(lakehand, lake):
     shutil.move(local(create(lake, {"id": [1]}).location()), lakehand.folder / "moved")
     assert "add --moved" in refusal(lakehand, table="./moved", code=1)
     assert rows_of(lakehand, "--moved", table="./moved") == [{"id": 1}]
-    assert "'./moved'" in refusal(lakehand, table="moved")
+    assert "as in ./moved" in refusal(lakehand, table="moved")
 
 
 def test_a_table_without_a_snapshot_has_columns_and_no_rows(lakehand, lake):

@@ -185,7 +185,7 @@ def test_a_location_is_no_pattern(lakehand):
 def test_a_catalog_with_wrong_settings_stops_deleting_unless_it_is_ignored(lakehand, lake):
     lake.create("sales.orders", appends=2)
     lakehand.configure(json.dumps({"catalog": {"lake": lake.settings, "odd": {"type": "gleu"}}}))
-    assert "--ignore-catalog 'odd'" in lakehand("maintain", ORDERS, *AT_ONCE, code=2).stderr
+    assert "--ignore-catalog odd" in lakehand("maintain", ORDERS, *AT_ONCE, code=2).stderr
     maintain(lakehand, "--only", "compact,manifests")
     assert len(lake.load("sales.orders").snapshots()) > 1
     maintain(lakehand, *AT_ONCE, "--ignore-catalog", "odd")
