@@ -34,6 +34,11 @@ bool IsSoundCheckpoint(const Checkpoint& checkpoint) {
          std::ranges::is_sorted(checkpoint.tables, {}, [](const CapturedTable& table) { return table.source.name(); });
 }
 
+// A checkpoint has only integers, and a float that is too large for one cannot be converted.
+bool HasFloat(const Json& json) {
+  return json.is_structured() ? std::any_of(json.begin(), json.end(), HasFloat) : json.is_number_float();
+}
+
 }  // namespace
 
 Stop Stop::Of(const Error& error) {
@@ -80,6 +85,7 @@ Result<Checkpoint> ParseCheckpoint(std::string_view text) {
     return Fail(ErrorKind::kUnsupported, "it is a checkpoint of version {}, which this release cannot read", *later)
         .WithHint("Upgrade lakehand.");
   }
+  if (HasFloat(*json)) return damaged(Fail(ErrorKind::kCorrupt, "the checkpoint has a number that is no integer"));
   Result<Checkpoint> checkpoint = FromJson<Checkpoint>(*json);
   if (!checkpoint) return damaged(checkpoint.error());
   if (!IsSoundCheckpoint(*checkpoint)) return damaged(Fail(ErrorKind::kCorrupt, "the checkpoint is damaged"));

@@ -204,7 +204,7 @@ Seeds ParquetSeeds() {
   return seeds;
 }
 
-// Each file is read with the settings of its capture, and with others.
+// A file is read with the settings of its capture and, unless it has hashed columns, with others.
 Seeds CapturedFileSeeds() {
   changes::CapturedRows rows = MakeCapturedRows(SeedRows(), "ID");
   rows.unchanged = Sure(AsResult(arrow::json::ArrayFromJSONString(arrow::utf8(), R"([",v?tags,day,ratio", null])")));
@@ -217,7 +217,7 @@ Seeds CapturedFileSeeds() {
     MemoryStore store;
     Sure(changes::WriteCapturedFile(store, "/file", SourceFor(Format::kPostgres, choice), batches));
     const std::string file = Sure(store.Get("/file"));
-    AddUnderEachSetting(file, seeds);
+    if (choice == 0) AddUnderEachSetting(file, seeds);
     seeds.push_back(WithChoice(choice | kIcebergTypes | kKnown, file));
   }
   return seeds;

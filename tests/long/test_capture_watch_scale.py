@@ -14,7 +14,7 @@ MINUTES = float(os.environ.get("LAKEHAND_WATCH_MINUTES", "30"))
 def test_a_watch_keeps_its_memory_level_and_its_files_few(lakehand):
     with peers.postgres_server() as server, Shop(server) as shop:
         steady_writes.create_tables(shop)
-        tables = Tables(lakehand, shop.source(keep="1m"), silver=True)
+        tables = Tables(lakehand, shop.source(keep="1m"), silver=True, tables={"public.t0": {"silver": None}})
         watch = tables.start("run", *steady_writes.WATCH, stderr=None)
         delay, peak_mb, memory = steady_writes.follow(watch, shop, 60 * MINUTES)
         shop.assert_equal(tables)
@@ -23,5 +23,5 @@ def test_a_watch_keeps_its_memory_level_and_its_files_few(lakehand):
     print(f"99% were readable within {delay:.1f} s; {early:.0f} MB early, {late:.0f} MB late, {peak_mb:.0f} MB at most")
     assert late < 1.1 * early + 20
     assert peak_mb < 400
-    # A file goes at most two minutes after its pass.
+    # Without a silver day that needs it, a file goes at most two minutes after its pass.
     assert len(tables.files("public.t0")) < 30

@@ -173,7 +173,8 @@ TEST_F(CheckpointTest, ALocationMustBeEmptyOrOfTheSameKind) {
 
 TEST_F(CheckpointTest, ADamagedOrLaterCheckpointIsRefused) {
   EXPECT_EQ(Must(ReadCheckpoint(store_, location_)).number, 0);
-  for (const char* text : {"{", "{}", R"({"id": "x", "number": 1, "writers": [{"id": "b"}, {"id": "a"}]})"}) {
+  for (const char* text : {"{", "{}", R"({"id": "x", "number": 4e123})",
+                           R"({"id": "x", "number": 1, "writers": [{"id": "b"}, {"id": "a"}]})"}) {
     Must(store_.Put(CheckpointPathOf(location_), text));
     EXPECT_THAT(ReadCheckpoint(store_, location_), FailsWith(ErrorKind::kCorrupt, "_lakehand/checkpoint.json"));
   }
