@@ -14,7 +14,8 @@ MINUTES = float(os.environ.get("LAKEHAND_WATCH_MINUTES", "30"))
 def test_a_watch_keeps_its_memory_level_and_its_files_few(lakehand):
     with peers.postgres_server() as server, Shop(server) as shop:
         steady_writes.create_tables(shop)
-        tables = Tables(lakehand, shop.source(keep="1m"), silver=True, tables={"public.t0": {"silver": None}})
+        with_silver = {f"public.t{n}": {"silver": {"mode": "tag"}} for n in range(1, steady_writes.TABLES)}
+        tables = Tables(lakehand, shop.source(keep="1m"), tables=with_silver)
         watch = tables.start("run", *steady_writes.WATCH, stderr=None)
         delay, peak_mb, memory = steady_writes.follow(watch, shop, 60 * MINUTES)
         shop.assert_equal(tables)
