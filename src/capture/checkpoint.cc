@@ -36,7 +36,7 @@ bool IsSoundCheckpoint(const Checkpoint& checkpoint) {
 
 // A checkpoint has only integers, and a float that is too large for one cannot be converted.
 bool HasFloat(const Json& json) {
-  return json.is_structured() ? std::any_of(json.begin(), json.end(), HasFloat) : json.is_number_float();
+  return json.is_structured() ? std::ranges::any_of(json, HasFloat) : json.is_number_float();
 }
 
 }  // namespace

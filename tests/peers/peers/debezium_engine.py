@@ -82,7 +82,11 @@ class Debezium:
 
 @contextmanager
 def debezium(
-    database: str, out: Path, settings: Mapping[str, str], forms: Mapping[str, Mapping[str, str]], java: Sequence[str] = JAVA
+    database: str,
+    out: Path,
+    settings: Mapping[str, str],
+    forms: Mapping[str, Mapping[str, str]],
+    java: Sequence[str] = JAVA,
 ) -> Iterator[Debezium]:
     """A connector with `settings` for the database at a URI, not yet started. It writes each form under `out`/FORM.
 
