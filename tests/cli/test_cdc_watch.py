@@ -50,10 +50,12 @@ def test_a_stuck_table_is_reported_once_and_goes_on_when_it_is_mended(lakehand):
             assert ids(tables, "a.good") == [2]
             bad.unlink()
             assert any(watch.settle()["status"] == "ok" for _ in range(1000))
-        stuck, recovered = slack.take()
+        stuck, *vanished, recovered = slack.take()
     assert "bad.parquet" in stuck
+    # A pass may have listed the file just before it was removed, which is another error.
+    assert ["vanished during the run" in message for message in vanished] in ([], [True])
     assert "shop/a.stuck has recovered" in recovered
-    assert watch.stderr.count("error:") == 1
+    assert watch.stderr.count("error:") == 1 + len(vanished)
     assert ids(tables, "a.stuck") == [1]
 
 
