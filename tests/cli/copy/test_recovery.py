@@ -117,7 +117,7 @@ def test_many_tables_follow_a_source_that_was_set_back(lakehand, orders):
 
 
 @pytest.mark.parametrize(
-    "files", ["data/0*.parquet", "data/*-deletes.parquet", "metadata/manifest-*", "metadata/snap-*"]
+    "files", ["data/00000-*.parquet", "data/*-deletes.parquet", "metadata/manifest-*", "metadata/snap-*"]
 )
 def test_repair_rewrites_what_verify_finds(lakehand, orders, tmp_path, files):
     lakehand("copy", SOURCE, "./copy")
