@@ -21,7 +21,7 @@ Status AddFolderTables(ObjectStore& store, const std::string& folder, std::span<
                        capture::SourceTable table, const UnlistedSink& unlisted,
                        std::vector<capture::SourceTable>& found) {
   if (levels.empty()) {
-    if (!table.table.starts_with("awsdms_")) found.push_back(std::move(table));
+    if (!changes::IsDmsControlTable(table.table)) found.push_back(std::move(table));
     return {};
   }
   const std::string_view level = levels.front();

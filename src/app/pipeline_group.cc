@@ -112,7 +112,7 @@ class PipelineGroup::Impl {
   Result<cdc::Pipeline> ReadForAnyTable(const config::Setting& special) {
     TableSettings settings = shared_;
     LayOverTableSettings(special, shared_.name, settings);
-    NameTableInSettings(kAnyTable, kAnyTable, settings);
+    NameTableInSettings(capture::kAnyTable, capture::kAnyTable, settings);
     return ReadPipeline(catalogs_, settings);
   }
 
@@ -150,7 +150,7 @@ class PipelineGroup::Impl {
     const config::Setting source = shared_.all["source"];
     const capture::RulesFinder rules = [this](const capture::SourceTable& table) { return RulesOf(table); };
     if (source_.kind == SourceKind::kPostgres) {
-      stream_ = LH_TRY(OpenPostgresSource(env, shared_.name, source, source_.tables, rules));
+      stream_ = LH_TRY(OpenPostgresSource(env, shared_.name, source, source_, rules));
     } else {
       stream_ = LH_TRY(OpenKafkaSource(env, shared_.name, source, source_.tables, common_.source.format, rules));
     }

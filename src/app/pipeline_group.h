@@ -36,9 +36,9 @@ class PipelineGroup {
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] const SharedSource& source() const;
   [[nodiscard]] bool has_many_tables() const;
-  // Returns the settings that the tables share. In a name or a location, kAnyTable stands for {schema} and {table}.
+  // Returns the settings that the tables share. In a name or a location, capture::kAnyTable stands for {schema} and
+  // {table}.
   [[nodiscard]] const cdc::Pipeline& common() const;
-  static constexpr std::string_view kAnyTable = "any_table_of_the_pipeline";
   // Returns `source.location`, up to any level that stands for a table.
   [[nodiscard]] const std::string& source_location() const;
   // These two return null unless the source is captured, and Open has made the group.

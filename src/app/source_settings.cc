@@ -172,7 +172,7 @@ Result<SharedSource> ReadSharedSource(const config::Setting& entry, const config
 }
 
 Result<std::unique_ptr<capture::Stream>> OpenPostgresSource(const Env& env, const std::string& name,
-                                                            const config::Setting& source, capture::Selection tables,
+                                                            const config::Setting& source, const SharedSource& shared,
                                                             capture::RulesFinder find_rules) {
   postgres::Settings settings;
   settings.pipeline = name;
@@ -180,8 +180,8 @@ Result<std::unique_ptr<capture::Stream>> OpenPostgresSource(const Env& env, cons
   settings.slot = LH_TRY(ReadServerName(source["slot"], name, /*is_slot=*/true));
   settings.names_slot = source["slot"].present();
   settings.publication = LH_TRY(ReadServerName(source["publication"], name, /*is_slot=*/false));
-  settings.max_held_log_bytes = LH_TRY(source["max-held-log"].SizeBytes(SharedSource().max_held_log_bytes));
-  settings.tables = std::move(tables);
+  settings.max_held_log_bytes = shared.max_held_log_bytes;
+  settings.tables = shared.tables;
   settings.find_rules = std::move(find_rules);
   return postgres::OpenStream(env, std::move(settings));
 }

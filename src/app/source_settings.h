@@ -38,7 +38,7 @@ Result<SharedSource> ReadSharedSource(const config::Setting& entry, const config
 
 // These two open the stream of the pipeline `name`. `env` must outlive it.
 Result<std::unique_ptr<capture::Stream>> OpenPostgresSource(const Env& env, const std::string& name,
-                                                            const config::Setting& source, capture::Selection tables,
+                                                            const config::Setting& source, const SharedSource& shared,
                                                             capture::RulesFinder find_rules);
 Result<std::unique_ptr<capture::Stream>> OpenKafkaSource(const Env& env, const std::string& name,
                                                          const config::Setting& source, capture::Selection topics,

@@ -16,6 +16,8 @@ using Time = std::chrono::sys_time<Duration>;
 using Date = std::chrono::sys_days;
 
 inline constexpr std::int64_t kMinuteUs = 60'000'000;
+// This is the start of the year 10000, which no time that we read may reach.
+inline constexpr std::int64_t kYear10000Ms = 253'402'300'800'000;
 
 // A Timer repeats a task until it is destroyed. The destructor waits for a call that is under way, so the thread that
 // destroys it must hold no lock that the task takes.

@@ -84,7 +84,7 @@ class Recorder::Impl {
   }
 
   Result<std::string> SetAside(std::string_view table, std::string_view name, std::string_view lines) {
-    const std::string file = fmt::format("_set-aside/{}{}", name, name.ends_with(".jsonl") ? "" : ".jsonl");
+    const std::string file = fmt::format("_set-aside/{}.jsonl", name);
     std::string path = JoinPath(FolderOf(location_, table), file);
     LH_TRY(store_.Put(path, lines));
     return path;

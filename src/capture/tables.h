@@ -25,6 +25,9 @@ struct SourceTable {
 };
 LH_JSON_STRUCT(SourceTable, schema, table, topic, key)
 
+// This stands for {schema} and {table} in settings that are read for all of a pipeline's tables at once.
+inline constexpr std::string_view kAnyTable = "any_table_of_the_pipeline";
+
 // A Selection chooses tables or topics by globs.
 struct Selection {
   std::vector<std::string> included{"*"};

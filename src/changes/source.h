@@ -101,6 +101,8 @@ LH_JSON_STRUCT(Source, format, op_column, table, columns, csv, timezone, key, ev
 
 // Returns whether a listed file holds changes. Hidden and temporary files, and those like _SUCCESS, do not.
 bool IsChangeFile(std::string_view relative_path);
+// Returns whether a table of this name is one that DMS keeps for its own bookkeeping.
+inline bool IsDmsControlTable(std::string_view table) { return table.starts_with("awsdms_"); }
 // Returns whether the file is named like one that a download or a copy has yet to finish.
 bool HasUnfinishedName(std::string_view relative_path);
 // Returns whether the file belongs to a DMS full load.

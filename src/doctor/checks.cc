@@ -138,7 +138,7 @@ Result<Check> CheckPipelineTable(catalog::Catalog& catalog, const PipelineTable&
 
 // Where the subject stands for many tables, the check only shows that their entries can be looked up.
 Check ForEveryTable(Check check) {
-  if (check.health == Health::kOk && check.subject.contains(kAnyName))
+  if (check.health == Health::kOk && check.subject.contains(capture::kAnyTable))
     check.detail = "can look up the pipeline's tables";
   check.subject = WithWildcards(std::move(check.subject));
   return check;

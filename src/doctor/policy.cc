@@ -14,7 +14,8 @@ using Actions = std::vector<std::string>;
 
 constexpr std::size_t kMostPolicyCharacters = 6144;  // White space does not count.
 
-// Escapes `*`, `?` and `$`, which in a policy are wildcards and start variables. Only kAnyName becomes a wildcard.
+// Escapes `*`, `?` and `$`, which in a policy are wildcards and start variables. Only capture::kAnyTable becomes a
+// wildcard.
 std::string Literal(std::string_view text) {
   std::string literal;
   for (const char c : text) literal += c == '*' || c == '?' || c == '$' ? fmt::format("${{{}}}", c) : std::string(1, c);

@@ -3,8 +3,8 @@
 namespace lakehand::doctor {
 
 std::string WithWildcards(std::string text) {
-  for (std::size_t at = text.find(kAnyName); at != std::string::npos; at = text.find(kAnyName, at))
-    text.replace(at, kAnyName.size(), "*");
+  for (std::size_t at = text.find(capture::kAnyTable); at != std::string::npos; at = text.find(capture::kAnyTable, at))
+    text.replace(at, capture::kAnyTable.size(), "*");
   return text;
 }
 

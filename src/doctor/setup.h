@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/tables.h"
 #include "catalog/selection.h"
 #include "storage/s3/store.h"
 
@@ -55,9 +56,7 @@ struct CatalogUse {
   std::string files_role_arn;  // This role is assumed to reach the files of the catalog's tables.
 };
 
-// Among the entries that pipelines write, this stands for each of a pipeline's many tables, or for a part of its name.
-inline constexpr std::string_view kAnyName = "any_table_of_the_pipeline";
-// Returns `text` with * in place of kAnyName.
+// Returns `text` with * in place of capture::kAnyTable.
 std::string WithWildcards(std::string text);
 
 struct Setup {

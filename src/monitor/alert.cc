@@ -21,7 +21,7 @@ struct OutcomeText {
 
 OutcomeText DescribeOutcome(const report::Report& report) {
   constexpr std::string_view kNeedsAPerson = "A retry is safe, but will fail in the same way: this needs a person.";
-  const bool hopeless = !report.errors.empty() && std::ranges::none_of(report.errors, report::IsRetryable);
+  const bool hopeless = !report.errors.empty() && std::ranges::none_of(report.errors, IsRetryable);
   switch (report.outcome) {
     case report::Outcome::kUsage:
       return {"was refused", "A retry is safe, but will not help until the arguments or the configuration change."};

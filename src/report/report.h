@@ -32,8 +32,6 @@ Outcome CombineOutcomes(std::span<const Outcome> outcomes);
 // Returns the outcome as the "status" member of our JSON output spells it.
 std::string_view StatusName(Outcome outcome);
 
-using lakehand::IsRetryable;
-
 // Returns {"kind", "message", "hint", "retryable"}, which is the shape of every "error" member in our output.
 Json ErrorJson(const Error& error);
 

@@ -35,13 +35,13 @@ TEST(Retryable, FollowsTheKindUnlessTheErrorIsPermanent) {
   using enum ErrorKind;
   for (const ErrorKind kind : {kFailed, kTransient, kConflict, kUnknown, kInterrupted}) {
     const Error error = Fail(kind, "no");
-    EXPECT_TRUE(report::IsRetryable(error));
-    EXPECT_FALSE(report::IsRetryable(error.Permanent().In("a table").WithHint("Mend it.").As(kFailed)));
+    EXPECT_TRUE(IsRetryable(error));
+    EXPECT_FALSE(IsRetryable(error.Permanent().In("a table").WithHint("Mend it.").As(kFailed)));
   }
   for (const ErrorKind kind : {kUsage, kNotFound, kDenied, kCorrupt, kUnsupported}) {
-    EXPECT_FALSE(report::IsRetryable(Fail(kind, "no")));
+    EXPECT_FALSE(IsRetryable(Fail(kind, "no")));
   }
-  EXPECT_TRUE(report::IsRetryable(Fail(kDenied, "ExpiredTokenException")));
+  EXPECT_TRUE(IsRetryable(Fail(kDenied, "ExpiredTokenException")));
 }
 
 TEST(RunEvents, AnAlertIsSentAgainOnlyAfterAPassWithoutIt) {

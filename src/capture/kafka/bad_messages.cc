@@ -80,7 +80,7 @@ Status SetBadMessagesAside(const Env& env, const TopicSettings& settings, const 
         (bad.table || knows_stray_table) && own->source.excluded.empty() && own->source.hashed.empty();
     SetAsideFile& file = files[own->name];
     if (file.count++ == 0) {
-      file.name = fmt::format("{}+{}+{}.jsonl", settings.topic, bad.message.partition, bad.message.offset);
+      file.name = fmt::format("{}+{}+{}", settings.topic, bad.message.partition, bad.message.offset);
       if (state.tables.contains(own->name)) file.table = own;
     }
     file.lines += LineOfBadMessage(settings.topic, bad, with_bytes);

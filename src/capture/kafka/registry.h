@@ -9,8 +9,8 @@
 
 namespace lakehand::kafka {
 
-// A SchemaFinder returns the Avro schema with an id. It fails with kCorrupt if there is none, and with kUnsupported if
-// the schema is of another kind. Any other failure is the registry's, and says nothing about the message.
+// A SchemaFinder returns the Avro schema with an id. It fails with kCorrupt if that is malformed, and with kUnsupported
+// if there is none or it is of another kind. Any other failure is the registry's, and says nothing about the message.
 using SchemaFinder = std::function<Result<avro::Schema>(std::int32_t id)>;
 
 // Returns a finder that asks a registry with Confluent's API, and keeps the schemas that it gets. It is for one thread

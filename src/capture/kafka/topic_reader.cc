@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.h"
+
 namespace lakehand::kafka {
 namespace {
 
@@ -19,7 +21,6 @@ std::optional<std::string_view> PartOfMessage(const void* bytes, std::size_t siz
 }
 
 Message ViewOfMessage(const rd_kafka_message_t& message, Time now) {
-  constexpr std::int64_t kYear10000Ms = 253'402'300'800'000;
   const std::int64_t time_ms = rd_kafka_message_timestamp(&message, nullptr);
   const bool has_time = time_ms >= 0 && time_ms < kYear10000Ms;
   return {.partition = message.partition,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "capture/kafka/message_tables.h"
 #include "changes/hashing.h"
 #include "changes/names.h"
 
@@ -26,8 +27,8 @@ capture::SourceTable StandInFor(const capture::Checkpoint& checkpoint, const std
       return table.source.name() == name || changes::FoldedName(table.source.table) == changes::FoldedName(name);
     });
   };
-  std::string name = topic.substr(topic.rfind('.') + 1);
-  if (name.empty() || is_taken(name)) name = topic;
+  std::string name = TableOfMessages(topic, {}).table;
+  if (is_taken(name)) name = topic;
   while (is_taken(name)) name += '_';
   return {.table = name, .topic = topic};
 }

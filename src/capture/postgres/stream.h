@@ -17,7 +17,7 @@ struct Settings {
   std::string publication;
   std::int64_t max_held_log_bytes = 0;
   capture::Selection tables;
-  capture::RulesFinder find_rules;  // ListTables works without it.
+  capture::RulesFinder find_rules;  // ListTables works without it, and without a slot or a publication.
 };
 
 // Makes no request. `env` must outlive the stream, whose kind is "postgres".

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "changes/envelope/debezium_schema.h"
 #include "changes/envelope/log_position.h"
 #include "changes/names.h"
@@ -46,7 +47,7 @@ struct DebeziumMessages::MessageMetadata : LogFields {
 
   // Returns the time of the change, or else the time when Debezium processed it. A snapshot may have 0 for the former.
   [[nodiscard]] std::optional<std::int64_t> Micros() const {
-    constexpr std::int64_t kYear10000Us = 253'402'300'800'000'000;
+    constexpr std::int64_t kYear10000Us = kYear10000Ms * 1000;
     for (const auto& [text, unit_us] : {std::pair{ts_us, 1}, {ts_ms, 1000}, {processed_ms, 1000}}) {
       const std::int64_t count = text.empty() ? 0 : ParseLong(text).value_or(0);
       if (count > 0 && count < kYear10000Us / unit_us) return count * unit_us;

@@ -63,7 +63,7 @@ Result<bool> DmsMessages::Read(Value& message, Record& record) {
   const bool is_event = known != kOperations.end() && known->second >= Op::kTruncate;
   if (fact("record-type") == "control" && !is_event) return false;
   const auto [schema, table] = TableOfDmsMessage(message);
-  if (table.starts_with("awsdms_")) return false;  // These tables are DMS's own bookkeeping.
+  if (IsDmsControlTable(table)) return false;
   if (!LH_TRY(tables_.Keeps({}, schema, table))) return false;
   if (known == kOperations.end()) {
     return Fail(ErrorKind::kCorrupt, "the operation {} is none of load, insert, update and delete", Quoted(operation));

@@ -61,7 +61,7 @@ Status DraftInitCatalog(app::Session& session, const std::string& name, report::
 void WarnOfWorkLeft(Events& events, const report::PipelineDraft& draft) {
   std::vector<std::string> refused;
   for (const report::DraftTable& table : draft.tables) {
-    if (table.refusal) refused.push_back(table.source.topic.empty() ? table.source.name() : table.source.topic);
+    if (table.refusal) refused.push_back(report::NameInDraft(table.source));
   }
   if (!refused.empty())
     events.Warn(fmt::format("left out {}; the comments under `exclude-tables` say why", catalog::ListSome(refused)));

@@ -27,7 +27,7 @@ Result<FolderSurvey> SurveyFolder(ObjectStore& store, const std::string& folder)
   std::vector<ObjectInfo> children = LH_TRY(store.List(folder, Depth::kChildren));
   for (ObjectInfo& child : children) {
     const std::string name = child.path;
-    if (!changes::IsChangeFile(name) || name.starts_with("awsdms_")) continue;
+    if (!changes::IsChangeFile(name) || changes::IsDmsControlTable(name)) continue;
     child.path = JoinPath(folder, name);
     if (child.is_folder) {
       const bool is_partition = name.contains('=') || name.find_first_not_of("0123456789-") == std::string::npos;

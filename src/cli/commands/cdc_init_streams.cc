@@ -126,9 +126,7 @@ Status DraftFromPostgres(const Env& env, const Arguments& arguments, report::Pip
   const net::PostgresOptions options = LH_TRY(net::ParsePostgresUri(arguments.Get("SOURCE")).In("SOURCE"));
   if (draft.name.empty())
     draft.name = options.contains("dbname") ? changes::FoldedName(options.at("dbname")) : "database";
-  const std::string slot = "lakehand_" + changes::FoldedName(draft.name);
-  const auto stream =
-      postgres::OpenStream(env, {.pipeline = draft.name, .connection = options, .slot = slot, .publication = slot});
+  const auto stream = postgres::OpenStream(env, {.pipeline = draft.name, .connection = options});
   const std::vector<capture::ListedTable> listed = LH_TRY(stream->ListTables());
   std::set<std::string> globs;
   for (const capture::ListedTable& table : listed) {

@@ -107,8 +107,8 @@ Command DoctorCommand() {
           .summary = "Check the configuration, the AWS identity, and each catalog, location and source",
           .details =
               "A denial names the permission and its resource. Catalogs, databases and brokers are only read. In each "
-              "place on S3 that may be "
-              "written, one small file is written and deleted. The exit code is 4 if a check fails.",
+              "place on S3 that may be written, one small file is written and deleted. The exit code is 4 if a check "
+              "fails.",
           .examples = {"lakehand doctor", "lakehand doctor --policy > policy.json"},
           .parameters = {{"--policy", Arity::kFlag, "", "Print the least IAM policy for the configuration instead"},
                          {"--test-alerts", Arity::kFlag, "", "Also send a test alert and a test metric"}},

@@ -13,11 +13,9 @@ namespace {
 
 using doctor::Access;
 
-static_assert(doctor::kAnyName == app::PipelineGroup::kAnyTable);
-
 // Returns the deepest folder that holds `location` for every table of a pipeline, or an empty string if there is none.
 std::string FolderOfEveryTable(const std::string& location) {
-  const std::size_t any = location.find(doctor::kAnyName);
+  const std::size_t any = location.find(capture::kAnyTable);
   if (any == std::string::npos) return location;
   const std::string_view folder = ParentOf(std::string_view(location).substr(0, any));
   return folder.ends_with('/') ? "" : std::string(folder);

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "storage/path.h"
 
 namespace lakehand::iceberg {
@@ -26,7 +27,6 @@ std::map<std::string, std::string> TextMap(const Json* object) {
 }
 
 Result<Time> ReadTime(const Json& object, std::string_view key) {
-  constexpr std::int64_t kYear10000Ms = 253'402'300'800'000;
   const auto ms = FindInt(object, key);
   if (!ms || *ms >= kYear10000Ms || *ms <= -kYear10000Ms) {
     return Fail(ErrorKind::kCorrupt, "'{}' is missing or is not a time in milliseconds", key);

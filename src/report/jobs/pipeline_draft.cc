@@ -13,9 +13,6 @@
 namespace lakehand::report {
 namespace {
 
-// Returns the name by which the settings know a table.
-std::string NameInDraft(const capture::SourceTable& table) { return table.topic.empty() ? table.name() : table.topic; }
-
 // A text in JSON's quotes is one in YAML too.
 std::string YamlText(const std::string& text) { return DumpJson(Json(text)); }
 
@@ -146,6 +143,8 @@ class DraftPrinter {
 };
 
 }  // namespace
+
+std::string NameInDraft(const capture::SourceTable& table) { return table.topic.empty() ? table.name() : table.topic; }
 
 std::string LiteralSetting(std::string_view text) {
   std::string literal;

@@ -33,6 +33,9 @@ struct PipelineDraft {
   bool defines_glue = false;  // The configuration must also have the catalog `glue`.
 };
 
+// Returns the name by which the settings know a table.
+std::string NameInDraft(const capture::SourceTable& table);
+
 // Returns `text` as it must be written in a setting, so that no part of it is taken for a variable.
 std::string LiteralSetting(std::string_view text);
 

@@ -22,14 +22,20 @@ constexpr auto kHexDigitValues = [] {
   return values;
 }();
 
+// Appends digits to `number`, which has room for them.
+template <typename Integer>
+bool AppendDecimalDigits(std::string_view digits, Integer& number) {
+  for (const char digit : digits) {
+    if (digit < '0' || digit > '9') return false;
+    number = (number * 10) + (digit - '0');
+  }
+  return true;
+}
+
 // Returns the number that a few digits spell, or -1 if any is no digit.
 int NumberOfDigits(std::string_view digits) {
   int number = 0;
-  for (const char digit : digits) {
-    if (digit < '0' || digit > '9') return -1;
-    number = (number * 10) + (digit - '0');
-  }
-  return number;
+  return AppendDecimalDigits(digits, number) ? number : -1;
 }
 
 // Reads 2025-02-12.
@@ -69,16 +75,6 @@ int SideOfRemoteTime(std::string_view text) {
   if (text == "-infinity" || text.ends_with(" BC")) return -1;
   const std::size_t year_digits = text.find_first_not_of("0123456789");
   return text == "infinity" || (year_digits > 4 && year_digits < text.size() && text[year_digits] == '-') ? 1 : 0;
-}
-
-// Appends digits to `number`, which has room for them.
-template <typename Integer>
-bool AppendDecimalDigits(std::string_view digits, Integer& number) {
-  for (const char digit : digits) {
-    if (digit < '0' || digit > '9') return false;
-    number = (number * 10) + (digit - '0');
-  }
-  return true;
 }
 
 template <typename Integer>
