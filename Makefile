@@ -2,8 +2,9 @@
 CACHE := $(or $(LAKEHAND_CACHE),$(HOME)/.cache/lakehand)
 PEERS ?= $(or $(LAKEHAND_PEERS),$(HOME)/.cache/lakehand-peers)
 JOBS ?= $(shell nproc)
-RACES ?= upsert-recent upsert-uniform upsert-wide upsert-debezium iceberg-recent iceberg-uniform iceberg-merge-on-read \
-  snapshot inventory copy cat compact compact-deletes expire capture-changes capture-load capture-kafka capture-watch
+RACES ?= upsert-recent upsert-uniform upsert-uniform-s3 upsert-wide upsert-debezium first-load \
+  iceberg-recent iceberg-uniform iceberg-merge-on-read snapshot inventory copy cat compact compact-deletes expire \
+  capture-changes capture-load capture-kafka capture-watch
 BENCH_ARGS ?=
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?=
@@ -77,7 +78,7 @@ lint:
 	@python3 scripts/lint.py
 
 bench: build
-	@tests/peers/install spark time $(if $(filter inventory expire,$(RACES)),s3) $(if $(filter capture-kafka,$(RACES)),kafka) \
+	@tests/peers/install spark time $(if $(filter inventory expire upsert-uniform-s3,$(RACES)),s3) $(if $(filter capture-kafka,$(RACES)),kafka) \
 	  $(if $(filter capture-changes capture-load capture-watch,$(RACES)),postgres) $(if $(filter capture-changes,$(RACES)),debezium)
 	@$(OFFLINE) PYTHONPATH=tests:tests/peers $(PYTHON) bench/race.py $(RACES) --lakehand build/lakehand $(BENCH_ARGS)
 

@@ -20,10 +20,12 @@ class Goal:
 
 
 GOALS = {
-    "upsert-recent": Goal({"duckdb": 1.5, "delta-rs": 3, "spark": 200}, 200),
-    "upsert-uniform": Goal({"duckdb": 3, "delta-rs": 5, "spark": 100}, 200),
-    "upsert-wide": Goal({"duckdb": 1, "delta-rs": 1}),
-    "upsert-debezium": Goal({"duckdb": 1, "delta-rs": 1}),
+    "upsert-recent": Goal({"duckdb": 3, "delta-rs": 3, "spark": 200}, 200),
+    "upsert-uniform": Goal({"duckdb": 6, "delta-rs": 5, "spark": 100}, 200),
+    "upsert-uniform-s3": Goal({"delta-rs": 3}),
+    "upsert-wide": Goal({"duckdb": 4, "delta-rs": 1}),
+    "upsert-debezium": Goal({"duckdb": 2, "delta-rs": 1}),
+    "first-load": Goal({"duckdb": 1.5}),
     "iceberg-recent": Goal({"duckdb": 2, "spark": 60}, 200),
     "iceberg-uniform": Goal({"duckdb": 3.5, "spark": 40}, 200),
     "iceberg-merge-on-read": Goal({"duckdb": 3, "spark": 50}, 200),
@@ -41,32 +43,32 @@ GOALS = {
 }
 
 
-def _verdict(goal: str, met: bool) -> str:
+def verdict(goal: str, met: bool) -> str:
     return goal if met else f"{goal}, **missed**"
 
 
 def _row(race: str, name: str, laps: dict[str, Lap]) -> list[str]:
-    lap, goal, ratio, verdict = laps[name], GOALS.get(race, Goal({})), "", ""
+    lap, goal, ratio, outcome = laps[name], GOALS.get(race, Goal({})), "", ""
     if name == "lakehand" and goal.peak_mb:
-        verdict = _verdict(f"{goal.peak_mb:.0f} MB", lap.peak_mb <= goal.peak_mb)
+        outcome = verdict(f"{goal.peak_mb:.0f} MB", lap.peak_mb <= goal.peak_mb)
         if goal.seconds:
-            verdict += "; " + _verdict(f"{goal.seconds:g} s", lap.seconds <= goal.seconds)
+            outcome += "; " + verdict(f"{goal.seconds:g} s", lap.seconds <= goal.seconds)
     elif name != "lakehand" and "lakehand" in laps:
         times = lap.work_seconds / laps["lakehand"].seconds
         ratio = f"{times:.2f}" if times < 10 else f"{times:.0f}"
         if least := goal.against(name):
-            verdict = _verdict(f"{least:.3g}", times >= least)
-    return [race, name, f"{lap.seconds:.2f} s", f"{lap.work_seconds:.2f} s", f"{lap.peak_mb:,.0f} MB", ratio, verdict]
+            outcome = verdict(f"{least:.3g}", times >= least)
+    return [race, name, f"{lap.seconds:.2f} s", f"{lap.work_seconds:.2f} s", f"{lap.peak_mb:,.0f} MB", ratio, outcome]
 
 
 def _size_row(race: str, name: str, written_mb: float, read_seconds: float, sparks: Lap | None) -> list[str]:
-    ratio, verdict = "", ""
+    ratio, outcome = "", ""
     if name != "spark" and sparks and sparks.written_mb:
         times = written_mb / sparks.written_mb
         ratio = f"{times:.2f}"
         if name == "lakehand" and (most := GOALS[race].size_to_spark):
-            verdict = _verdict(f"{most:.3g}", times <= most)
-    return [race, name, f"{written_mb:,.1f} MB", ratio, verdict, f"{read_seconds:.2f} s"]
+            outcome = verdict(f"{most:.3g}", times <= most)
+    return [race, name, f"{written_mb:,.1f} MB", ratio, outcome, f"{read_seconds:.2f} s"]
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

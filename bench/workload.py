@@ -39,11 +39,13 @@ class Workload:
         return duckdb.sql(f"SELECT count(*), sum(hash({columns})) FROM {source}").fetchall()[0]
 
     def expected(self, with_changes: bool) -> tuple[int, int]:
-        if not with_changes:
-            return self.digest(f"'{self.load}'")
+        return self.digest(self.changed_rows() if with_changes else f"'{self.load}'")
+
+    def changed_rows(self) -> str:
+        """SQL for the table's rows after the changes."""
         untouched = f"FROM '{self.load}' ANTI JOIN '{self.changes}' USING (id)"
         changed = f"FROM ({latest(repr(str(self.changes)))}) WHERE Op <> 'D'"
-        return self.digest(f"({untouched} UNION ALL BY NAME {changed})")
+        return f"({untouched} UNION ALL BY NAME {changed})"
 
 
 def latest(source: str) -> str:

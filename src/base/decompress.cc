@@ -7,6 +7,8 @@
 #include <arrow/util/compression.h>
 #include <lzma.h>
 
+#include "base/document_limit.h"
+
 namespace lakehand {
 namespace {
 
@@ -77,6 +79,7 @@ Result<std::string> Decompress(Compression compression, std::string_view bytes, 
     if (content.size() + step->bytes_written > max_bytes) {
       return Fail(ErrorKind::kUnsupported, "it unpacks to more than {} bytes", max_bytes);
     }
+    LH_TRY(DocumentLimit::Check(std::ssize(content) + step->bytes_written));
     content.append(reinterpret_cast<const char*>(chunk.data()), step->bytes_written);
     bytes.remove_prefix(step->bytes_read);
     if (decompressor.IsFinished() && (bytes.empty() || compression != Compression::kZstd)) return content;

@@ -51,8 +51,7 @@ std::string_view Renamed(std::string_view name, const Source& source, std::span<
   auto found = std::ranges::find(source.renames, name, &Rename::from);
   if (found == source.renames.end()) {
     found = std::ranges::find_if(source.renames, [&](const Rename& rename) {
-      const bool is_exact = std::ranges::contains(siblings, rename.from);
-      return !is_exact && IsSameName(rename.from, name, source);
+      return IsSameName(rename.from, name, source) && !std::ranges::contains(siblings, rename.from);
     });
   }
   return found == source.renames.end() ? name : found->to;
@@ -84,6 +83,15 @@ std::string ColumnName(std::string_view name, const TypePtr& known, const Source
   if (!source.exact_types) return StoredName(name);
   if (const auto field = FindField(known, name, source)) return field->name();
   return AsConfigured(name, source).value_or(StoredName(name, source));
+}
+
+TypePtr MemberIndex::For(std::string_view name) {
+  if (!type_ || static_cast<const arrow::StructType&>(*type_).GetFieldIndex(std::string(name)) >= 0) return type_;
+  if (by_folded_name_.empty()) {
+    for (const auto& field : type_->fields()) by_folded_name_[FoldedName(field->name())].push_back(field);
+  }
+  const auto alike = by_folded_name_.find(FoldedName(name));
+  return alike == by_folded_name_.end() ? nullptr : arrow::struct_(alike->second);
 }
 
 std::string NameInUnchanged(std::string_view stored_name) {

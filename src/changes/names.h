@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -66,6 +67,23 @@ std::shared_ptr<arrow::Field> FindField(const TypePtr& type, std::string_view na
 // Returns the stored name of a top-level column. With Source::exact_types, that is its name in `known`, which is a
 // struct or null, or else in the pipeline's settings (AsConfigured), if either has it.
 std::string ColumnName(std::string_view name, const TypePtr& known, const Source& source);
+
+// A MemberIndex serves a loop that calls FindField for each of many names. FindField searches the whole struct for a
+// name that it lacks or spells otherwise, so the index gives it a small one to search.
+class MemberIndex {
+ public:
+  // `type` is a struct or null.
+  explicit MemberIndex(TypePtr type) : type_(std::move(type)) {}
+
+  // Returns a struct, or null, in which FindField finds for `name` what it would find in the whole.
+  TypePtr For(std::string_view name);
+
+ private:
+  TypePtr type_;
+  // This is filled when it is first needed.
+  std::unordered_map<std::string, std::vector<std::shared_ptr<arrow::Field>>> by_folded_name_;
+};
+
 // Returns how Changes::unchanged spells the column with this stored name: in lower case, and without the list's marks.
 std::string NameInUnchanged(std::string_view stored_name);
 // Returns the rows of `batch` with stored names at every depth.

@@ -7,14 +7,20 @@
 #include "hudi/base_file_writer.h"
 #include "hudi/markers.h"
 #include "hudi/pin.h"
+#include "storage/delete_files.h"
 #include "storage/path.h"
 
 namespace lakehand::hudi {
 namespace {
 
-// A timeline of more than kMaxCommits commits is trimmed to kMinCommits. Both are Hudi's own defaults.
+// A timeline of more than kMaxCommits commits, which is Hudi's own default, is trimmed to kMinCommits. Each archived
+// commit costs a request of its own, so few go at a time.
 constexpr std::size_t kMaxCommits = 30;
-constexpr std::size_t kMinCommits = 20;
+constexpr std::size_t kMinCommits = 28;
+
+bool IsArchivalDue(const Timeline& timeline) {
+  return timeline.commits().size() > kMaxCommits && timeline.pending().empty();
+}
 
 class Planner {
  public:
@@ -147,7 +153,7 @@ class Planner {
   void PlanArchival() {
     const Timeline& timeline = table_.timeline();
     const auto commits = timeline.commits();
-    if (commits.size() <= kMaxCommits || !timeline.pending().empty()) return;
+    if (!IsArchivalDue(timeline)) return;
     if (!stray_.empty()) {
       env_.events.Warn(
           fmt::format("{} belongs to no commit, and holds up archival until it is deleted", table_.Path(stray_)));
@@ -172,14 +178,29 @@ class Planner {
   CleanupPlan plan_;
 };
 
-// Tries to delete every path, so that one file that cannot be deleted does not keep the others.
+bool StopsAllDeletes(const Status& deleted) {
+  return deleted.Is(ErrorKind::kConflict) || deleted.Is(ErrorKind::kDenied);
+}
+
+Status DeleteInBatches(const Env& env, ObjectStore& store, const std::vector<std::string>& paths) {
+  std::vector<std::string> checksums;
+  for (const std::string& path : paths) {
+    if (auto checksum = HadoopChecksumOf(path)) checksums.push_back(*std::move(checksum));
+  }
+  LH_TRY(DeleteFiles(env, store, checksums));
+  return DeleteFiles(env, store, paths);
+}
+
+// Batches stop at a failure. Each path is then tried alone, so that one file that cannot be deleted does not keep the
+// others.
 Status DeleteAll(const Env& env, ObjectStore& store, const std::vector<std::string>& paths) {
+  if (Status batched = DeleteInBatches(env, store, paths); batched || StopsAllDeletes(batched)) return batched;
   std::mutex mutex;
   Status first_failure;
   const auto workers = std::min<std::ptrdiff_t>(env.limits.requests, 16 + (std::ssize(paths) / 16));
   LH_TRY(ParallelFor(env, paths.size(), static_cast<int>(workers), [&](std::size_t i) -> Status {
     Status deleted = DeleteWithChecksum(store, paths[i]);
-    if (deleted || deleted.Is(ErrorKind::kConflict) || deleted.Is(ErrorKind::kDenied)) return deleted;
+    if (deleted || StopsAllDeletes(deleted)) return deleted;
     const std::scoped_lock lock(mutex);
     if (first_failure) first_failure = std::move(deleted);
     return {};
@@ -217,6 +238,11 @@ bool CleanupPlan::empty() const {
          archived.empty();
 }
 
+bool NeedsFreshListing(const Timeline& timeline) {
+  const auto is_rollback = [](const Instant& instant) { return instant.action == kRollback; };
+  return IsArchivalDue(timeline) && std::ranges::any_of(timeline.instants(), is_rollback);
+}
+
 std::string StagingFolder(const std::string& location) { return PrivatePath(location, "staging"); }
 
 Result<CleanupPlan> PlanCleanup(const Env& env, const TableReader& writer, const FileView& view,
@@ -229,8 +255,11 @@ Status RunCleanup(const Env& env, TableWriter& writer, const CleanupPlan& plan) 
   LH_TRY(writer.Lock());
   const Table& table = *writer.table();
   LH_TRY(writer.AddPartitions(plan.unmarked_partitions, table.timeline().last_commit()));
-  const Status cleaned = DeleteAll(env, table.store(), plan.old_versions);
-  LH_TRY(DeleteAll(env, table.store(), plan.leftovers));
+  // The leftovers come first, so that they go even where deleting a base file is denied.
+  std::vector<std::string> unneeded = plan.leftovers;
+  unneeded.insert(unneeded.end(), plan.old_versions.begin(), plan.old_versions.end());
+  Status cleaned = DeleteAll(env, table.store(), unneeded);
+  if (cleaned.Is(ErrorKind::kConflict)) return cleaned;
   for (const std::string& folder : plan.leftover_folders) LH_TRY(table.store().RemoveEmptyFolder(folder));
   LH_TRY(cleaned);
   LH_TRY(DeleteAll(env, table.store(), plan.empty_versions));

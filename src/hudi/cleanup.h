@@ -37,10 +37,15 @@ struct CleanupPlan {
   [[nodiscard]] bool empty() const;
 };
 
+// Returns whether a cleanup would trim a timeline that shows a rollback. A task of the undone write may leave a file at
+// any time, and archival would turn one that it has not seen into data.
+bool NeedsFreshListing(const Timeline& timeline);
+
 // Returns the folder in which the lease holder's workers on other machines write. Cleanup deletes all that it holds.
 std::string StagingFolder(const std::string& location);
 
-// Plans a cleanup, and writes nothing. `writer.table()` must not be null, and `view` must come from its ListFiles.
+// Plans a cleanup, and writes nothing. `writer.table()` must not be null. `view` must be a fresh listing or, unless
+// NeedsFreshListing, one to which the writer's last commit has been added.
 Result<CleanupPlan> PlanCleanup(const Env& env, const TableReader& writer, const FileView& view,
                                 const CleanupPolicy& policy);
 // Carries out `plan` under the lease. If a deletion fails, nothing is archived, so an instant never leaves the timeline

@@ -19,7 +19,7 @@ Result<JobState> ReadJobState(ObjectStore& store, const std::string& location, c
   const std::string bytes = LH_TRY(store.Get(path));
   const Json json = LH_TRY(ParseJson(bytes).In(path));
   JobState state = LH_TRY(FromJson<JobState>(json).In(path));
-  if (state.version != JobState().version) {
+  if (state.version > JobState::kLatestVersion) {
     return Fail(ErrorKind::kUnsupported, "{} was written by a later release of lakehand", path);
   }
   return state;

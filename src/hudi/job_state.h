@@ -12,7 +12,9 @@ namespace lakehand::hudi {
 // A JobState is what a job keeps inside a table. It becomes current together with a commit, and survives archival and
 // other writers.
 struct JobState {
-  int version = 1;
+  static constexpr int kLatestVersion = 2;
+
+  int version = 1;  // This is the least version that a reader must know in order to understand `content`.
   // `commit` is the table's newest commit when the state became current, or empty if there was none.
   InstantTime commit;
   // `files` names the files in the state folder that `content` refers to.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
 
 #include "hudi/schema.h"
 #include "storage/path.h"
@@ -28,6 +29,23 @@ std::vector<BaseFile> FileView::At(const InstantTime& instant) const {
 }
 
 std::vector<BaseFile> FileView::Live() const { return At(InstantTime::Max()); }
+
+void FileView::Add(const std::vector<WriteStat>& written) {
+  const auto id_of = [](const FileGroup& group) {
+    return std::tie(group.versions.front().partition, group.versions.front().file_id);
+  };
+  const std::ptrdiff_t known = std::ssize(groups);
+  for (const WriteStat& stat : written) {
+    BaseFile file = BaseFile::Parse(stat.path).value();
+    file.size_bytes = stat.size_bytes;
+    partitions.insert(file.partition);
+    const auto id = std::tie(stat.partition, stat.file_id);
+    const auto found = std::ranges::equal_range(groups.begin(), groups.begin() + known, id, {}, id_of);
+    FileGroup& group = found.empty() ? groups.emplace_back() : found.front();
+    group.versions.push_back(std::move(file));
+  }
+  std::ranges::sort(groups, {}, id_of);
+}
 
 Result<Table> Table::Open(ObjectStore& store, std::string location) {
   Table table;

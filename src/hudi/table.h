@@ -26,13 +26,16 @@ struct FileGroup {
 
 // A FileView holds a table's files, which its timeline divides into file groups and uncommitted files.
 struct FileView {
-  std::vector<FileGroup> groups;
+  std::vector<FileGroup> groups;  // The groups are sorted by partition and file id.
   std::vector<BaseFile> uncommitted;
   std::set<std::string> partitions;  // A partition is listed only if it has a metadata file.
 
   // At returns the files that a reader at `instant` sees, and Live those that a reader of the newest commit sees.
   [[nodiscard]] std::vector<BaseFile> At(const InstantTime& instant) const;
   [[nodiscard]] std::vector<BaseFile> Live() const;
+
+  // Adds the files that our own next commit wrote. It must have replaced no file group.
+  void Add(const std::vector<WriteStat>& written);
 };
 
 // A Table reads a copy-on-write table as its timeline stood when it was opened.

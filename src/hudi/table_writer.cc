@@ -175,7 +175,10 @@ std::string TableWriter::StagedBodyPath(const InstantTime& instant) const {
 
 Result<std::string> TableWriter::WriteState(const InstantTime& instant, const PendingCommit& pending_commit,
                                             InstantTime commit) {
-  JobState next{.commit = std::move(commit), .files = pending_commit.state_files, .content = pending_commit.state};
+  JobState next{.version = pending_commit.state_version,
+                .commit = std::move(commit),
+                .files = pending_commit.state_files,
+                .content = pending_commit.state};
   for (const std::string& file : state_.files) {
     if (!std::ranges::contains(next.files, file)) next.superseded.push_back(file);
   }

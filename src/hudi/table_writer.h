@@ -12,11 +12,12 @@
 namespace lakehand::hudi {
 
 // A PendingCommit holds what a job hands to the TableWriter once its files are written: the body of the commit, and the
-// job's next state. `state` and `state_files` become the `content` and the `files` of the next JobState.
+// job's next state. The last three members become the `content`, `files` and `version` of the next JobState.
 struct PendingCommit {
   CommitMetadata commit;
   Json state;
   std::vector<std::string> state_files;
+  int state_version = 1;
 };
 
 // A TableWriter changes one table, which need not exist yet. Reading and planning need no lease, so a run that finds

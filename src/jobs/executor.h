@@ -71,11 +71,12 @@ struct JobStorage {
   // folders. A path gets the settings of the deepest folder that holds it, or else those of the list's first.
   std::vector<std::string> source_folders;
   std::vector<std::string> target_folders;
-  // `claim_staging` returns a folder in `target` for remote workers' scratch and files, which the job deletes later. A
-  // task may run twice, or late, so only the files of the attempt that counts are copied to their paths. If
-  // `claim_staging` is unset, remote workers have no scratch and write in place, where no reader may see a file before
-  // the commit. Each attempt must then write either the same bytes to the same names, or names of its own, which it
-  // returns. The files of an attempt that does not count are then orphans.
+  // `claim_staging` returns a folder in `target` for remote workers' scratch and files, which the job deletes later.
+  // Each pool must get a new one, since its workers may still be emptying it when the next pool is at work. A task may
+  // run twice, or late, so only the files of the attempt that counts are copied to their paths. If `claim_staging` is
+  // unset, remote workers have no scratch and write in place, where no reader may see a file before the commit. Each
+  // attempt must then write either the same bytes to the same names, or names of its own, which it returns. The files
+  // of an attempt that does not count are then orphans.
   std::function<Result<std::string>()> claim_staging;
 };
 
@@ -121,8 +122,14 @@ Result<std::vector<typename Round::Output>> RunRound(WorkerPool& workers, const 
   std::vector<Json> sent;
   sent.reserve(tasks.size());
   for (const auto& task : tasks) sent.emplace_back(task);
-  const std::vector<Json> answers = LH_TRY(workers.Run(kRoundOf<Round>, Json(plan), sent));
-  for (const Json& answer : answers) outputs.push_back(LH_TRY(FromJson<typename Round::Output>(answer)));
+  std::vector<Json> answers = LH_TRY(workers.Run(kRoundOf<Round>, Json(plan), sent));
+  // JSON takes several times the memory of what it stands for, so each piece is freed once it has served.
+  sent.clear();
+  outputs.reserve(answers.size());
+  for (Json& answer : answers) {
+    outputs.push_back(LH_TRY(FromJson<typename Round::Output>(answer)));
+    answer = nullptr;
+  }
   return outputs;
 }
 

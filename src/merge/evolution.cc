@@ -1,5 +1,7 @@
 #include "merge/evolution.h"
 
+#include <unordered_map>
+
 #include <arrow/api.h>
 
 #include "base/text.h"
@@ -46,23 +48,15 @@ TypePtr CommonDecimal(const TypePtr& a, const TypePtr& b) {
   return precision <= arrow::Decimal128Type::kMaxPrecision ? arrow::decimal128(precision, scale) : nullptr;
 }
 
-// Returns the type of the member of struct `of` that has the name of `field`, or null if there is none. That member is
-// most often the one at the same `place`.
-TypePtr SameMember(const arrow::DataType& of, const arrow::Field& field, int place) {
-  if (place < of.num_fields() && of.field(place)->name() == field.name()) return of.field(place)->type();
-  const auto same = std::ranges::find_if(
-      of.fields(), [&](const auto& member) { return EqualsIgnoringCase(member->name(), field.name()); });
-  return same == of.fields().end() ? nullptr : (*same)->type();
-}
-
 bool ReadsAs(const TypePtr& stored, const TypePtr& wanted) {
   if (stored->id() != wanted->id() || !arrow::is_nested(stored->id())) {
     return stored->Equals(wanted) || Widens(stored, wanted);
   }
   if (stored->id() != Type::STRUCT) return ReadsAs(ElementOf(stored), ElementOf(wanted));
-  for (int place = 0; place < stored->num_fields(); ++place) {
-    const TypePtr same = SameMember(*wanted, *stored->field(place), place);
-    if (same && !ReadsAs(stored->field(place)->type(), same)) return false;
+  ColumnFinder wanted_members(arrow::schema(wanted->fields()));
+  for (const auto& field : stored->fields()) {
+    const std::optional<int> same = wanted_members.Find(field->name());
+    if (same && !ReadsAs(field->type(), wanted->field(*same)->type())) return false;
   }
   return true;
 }
@@ -72,9 +66,10 @@ TypePtr WithFallback(const TypePtr& type, const TypePtr& fallback) {
   if (type->id() != fallback->id() || !arrow::is_nested(type->id())) return type;
   if (type->id() != Type::STRUCT) return WithElement(type, WithFallback(ElementOf(type), ElementOf(fallback)));
   arrow::FieldVector fields = type->fields();
-  for (int place = 0; auto& field : fields) {
-    if (const TypePtr same = SameMember(*fallback, *field, place++))
-      field = field->WithType(WithFallback(field->type(), same));
+  ColumnFinder fallback_members(arrow::schema(fallback->fields()));
+  for (auto& field : fields) {
+    if (const std::optional<int> same = fallback_members.Find(field->name()))
+      field = field->WithType(WithFallback(field->type(), fallback->field(*same)->type()));
   }
   return arrow::struct_(fields);
 }
@@ -83,13 +78,15 @@ Result<TypePtr> EvolveType(const TypePtr& stored, const TypePtr& incoming, const
 
 Result<arrow::FieldVector> EvolveFields(arrow::FieldVector fields, const arrow::FieldVector& incoming,
                                         const std::string& prefix) {
+  std::unordered_map<std::string, std::size_t> places;
+  for (std::size_t place = 0; place < fields.size(); ++place) places.try_emplace(Lower(fields[place]->name()), place);
   for (const auto& field : incoming) {
-    const auto same = std::ranges::find_if(
-        fields, [&](const auto& known) { return EqualsIgnoringCase(known->name(), field->name()); });
-    if (same == fields.end()) {
+    const auto [same, is_new] = places.try_emplace(Lower(field->name()), fields.size());
+    if (is_new) {
       fields.push_back(arrow::field(field->name(), field->type()));
     } else {
-      *same = (*same)->WithType(LH_TRY(EvolveType((*same)->type(), field->type(), prefix + field->name())));
+      auto& known = fields[same->second];
+      known = known->WithType(LH_TRY(EvolveType(known->type(), field->type(), prefix + field->name())));
     }
   }
   return fields;

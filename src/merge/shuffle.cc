@@ -20,6 +20,7 @@ struct [[gnu::packed]] Header {
   std::uint16_t key_size;
   std::uint16_t order_size;
   std::uint16_t position_size;
+  std::uint16_t marks;
   EntryKind kind;
 
   static Header At(const char* packed) {
@@ -29,14 +30,6 @@ struct [[gnu::packed]] Header {
   }
   [[nodiscard]] std::size_t entry_size() const { return sizeof(Header) + key_size + order_size + position_size; }
 };
-
-KeyEntry Unpack(const char* packed) {
-  const Header header = Header::At(packed);
-  const std::string_view key(packed + sizeof header, header.key_size);
-  const std::string_view order(key.end(), header.order_size);
-  return {header.hash, header.kind, {header.split, header.slot},        header.partition,
-          key,         order,       {order.end(), header.position_size}};
-}
 
 template <typename Visit>
 void ForEachPacked(std::string_view bytes, Visit visit) {
@@ -70,9 +63,37 @@ void GroupByHash(std::vector<Handle>& handles) {
   handles = std::move(grouped);
 }
 
+Result<std::vector<std::string>> ReadBlockParts(Scratch& scratch, std::span<const BlockPart> parts) {
+  std::vector<std::string> slices;
+  slices.reserve(parts.size());  // No slice may move while it is read into.
+  std::vector<Scratch::Range> reads;
+  for (const BlockPart& part : parts) {
+    reads.push_back({part.blob, part.offset, slices.emplace_back(part.size_bytes, '\0')});
+  }
+  LH_TRY(scratch.ReadMany(reads));
+  return slices;
+}
+
 }  // namespace
 
 std::uint64_t HashKey(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
+
+void PackEntry(const KeyEntry& entry, std::string& out) {
+  const auto size_of = [](std::string_view part) { return static_cast<std::uint16_t>(part.size()); };
+  const Header header{entry.hash,         entry.row.split,      entry.row.slot,          entry.partition,
+                      size_of(entry.key), size_of(entry.order), size_of(entry.position), entry.marks,
+                      entry.kind};
+  out.append(reinterpret_cast<const char*>(&header), sizeof header);
+  out.append(entry.key).append(entry.order).append(entry.position);
+}
+
+KeyEntry UnpackEntry(const char* packed) {
+  const Header header = Header::At(packed);
+  const std::string_view key(packed + sizeof header, header.key_size);
+  const std::string_view order(key.end(), header.order_size);
+  const std::string_view position(order.end(), header.position_size);
+  return {header.hash, header.kind, {header.split, header.slot}, header.partition, key, order, position, header.marks};
+}
 
 ShuffleWriter::ShuffleWriter(Scratch& scratch, int bucket_bits, std::int64_t limit_bytes)
     : scratch_(scratch), bucket_bits_(bucket_bits), limit_bytes_(limit_bytes), bucket_bytes_(1U << bucket_bits) {}
@@ -82,12 +103,9 @@ Status ShuffleWriter::Add(const KeyEntry& entry) {
   if (std::max({entry.key.size(), entry.order.size(), entry.position.size()}) > kMaxPartBytes) {
     return Fail(ErrorKind::kUnsupported, "a key or an order-by value is longer than {} bytes", kMaxPartBytes);
   }
-  const auto size_of = [](std::string_view part) { return static_cast<std::uint16_t>(part.size()); };
-  const Header header{entry.hash,         entry.row.split,      entry.row.slot,          entry.partition,
-                      size_of(entry.key), size_of(entry.order), size_of(entry.position), entry.kind};
-  packed_.append(reinterpret_cast<const char*>(&header), sizeof header);
-  packed_.append(entry.key).append(entry.order).append(entry.position);
-  bucket_bytes_[BucketOf(entry.hash, bucket_bits_)] += header.entry_size();
+  const std::size_t start = packed_.size();
+  PackEntry(entry, packed_);
+  bucket_bytes_[BucketOf(entry.hash, bucket_bits_)] += packed_.size() - start;
   ++entries_;
   return std::ssize(packed_) < limit_bytes_ ? Status() : Save();
 }
@@ -116,30 +134,56 @@ Result<std::vector<ShuffleBlock>> ShuffleWriter::Finish() {
   return std::move(blocks_);
 }
 
-Result<Buckets> Buckets::Read(Scratch& scratch, const std::vector<ShuffleBlock>& blocks, int bucket_bits,
-                              BucketRange range) {
+Result<std::vector<BlockPart>> FindBlockParts(Scratch& scratch, const std::vector<ShuffleBlock>& blocks,
+                                              int bucket_bits, BucketRange range) {
   LH_CHECK(range.first <= range.end && range.end <= (1U << bucket_bits));
-  constexpr int kRunsAtOnce = 128;
-  Buckets buckets;
-  buckets.slices_.reserve(blocks.size());  // No slice may move while it is read into.
-  const std::size_t offsets_per_run = range.end - range.first + 1;
+  constexpr int kBlocksAtOnce = 128;
+  std::vector<BlockPart> parts;
+  const std::size_t offsets_per_block = range.end - range.first + 1;
   const auto index_offset = static_cast<std::int64_t>(range.first * sizeof(std::uint32_t));
-  for (const auto group : std::views::chunk(blocks, kRunsAtOnce)) {
-    std::vector<std::vector<std::uint32_t>> indexes(group.size(), std::vector<std::uint32_t>(offsets_per_run));
+  for (const auto group : std::views::chunk(blocks, kBlocksAtOnce)) {
+    std::vector<std::vector<std::uint32_t>> indexes(group.size(), std::vector<std::uint32_t>(offsets_per_block));
     std::vector<Scratch::Range> reads;
     for (const auto [block, index] : std::views::zip(group, indexes)) {
       reads.push_back(
           {block.blob, index_offset, {reinterpret_cast<char*>(index.data()), std::span(index).size_bytes()}});
     }
     LH_TRY(scratch.ReadMany(reads));
-    reads.clear();
     for (const auto [block, index] : std::views::zip(group, indexes)) {
-      if (index.back() == index.front()) continue;
-      reads.push_back({block.blob, index.front(), buckets.slices_.emplace_back(index.back() - index.front(), '\0')});
+      if (index.back() > index.front()) parts.push_back({block.blob, index.front(), index.back() - index.front()});
     }
-    LH_TRY(scratch.ReadMany(reads));
   }
+  return parts;
+}
+
+Status StreamEntries(const Env& env, Scratch& scratch, std::span<const BlockPart> parts, std::int64_t limit_bytes,
+                     const std::function<Status(const KeyEntry&)>& visit) {
+  while (!parts.empty()) {
+    LH_TRY(env.cancellation.Check());
+    std::int64_t left_bytes = limit_bytes - parts.front().size_bytes;
+    std::size_t count = 1;
+    while (count < parts.size() && parts[count].size_bytes <= left_bytes) left_bytes -= parts[count++].size_bytes;
+    const std::vector<std::string> slices = LH_TRY(ReadBlockParts(scratch, parts.first(count)));
+    for (const std::string& slice : slices) {
+      for (std::size_t at = 0; at < slice.size(); at += Header::At(&slice[at]).entry_size()) {
+        LH_TRY(visit(UnpackEntry(&slice[at])));
+      }
+    }
+    parts = parts.subspan(count);
+  }
+  return {};
+}
+
+Result<Buckets> Buckets::Read(Scratch& scratch, std::span<const BlockPart> parts) {
+  Buckets buckets;
+  buckets.slices_ = LH_TRY(ReadBlockParts(scratch, parts));
   return buckets;
+}
+
+Result<Buckets> Buckets::Read(Scratch& scratch, const std::vector<ShuffleBlock>& blocks, int bucket_bits,
+                              BucketRange range) {
+  const std::vector<BlockPart> parts = LH_TRY(FindBlockParts(scratch, blocks, bucket_bits, range));
+  return Read(scratch, parts);
 }
 
 void Buckets::ForEachHash(const std::function<void(std::uint64_t)>& visit) const {
@@ -158,10 +202,10 @@ Status Buckets::ForEachKey(const std::function<Status(std::span<KeyEntry>)>& vis
   for (auto next = handles.begin(); next != handles.end();) {
     constexpr std::ptrdiff_t kAhead = 8;  // In this order the entries lie all over memory.
     if (handles.end() - next > kAhead) __builtin_prefetch(next[kAhead].second);
+    const auto end = std::find_if(next, handles.end(), [&](const Handle& other) { return other.first != next->first; });
     entries.clear();
-    for (const std::uint64_t hash = next->first; next != handles.end() && next->first == hash; ++next) {
-      entries.push_back(Unpack(next->second));
-    }
+    entries.reserve(end - next);
+    for (; next != end; ++next) entries.push_back(UnpackEntry(next->second));
     // Different keys may share a hash.
     for (std::span<KeyEntry> rest = entries; !rest.empty();) {
       const std::string_view key = rest.front().key;

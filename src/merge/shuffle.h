@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/env.h"
 #include "base/json.h"
 #include "storage/scratch.h"
 
@@ -40,9 +42,25 @@ struct KeyEntry {
   std::string_view key;
   std::string_view order;
   std::string_view position;  // The position is the change's place in the source's log.
+  // Two partial upserts of one split leave the same columns unchanged if they have the same `marks`, and it is not 0.
+  std::uint16_t marks = 0;
+};
+
+// An EntryRank places an entry among the others of its key, in some order.
+struct EntryRank {
+  std::uint32_t run = 0;
+  std::string_view position;
+  RowId row;
+
+  auto operator<=>(const EntryRank&) const = default;
 };
 
 std::uint64_t HashKey(std::string_view key);
+
+// Appends `entry` to `out`. Its key, order and position must each have at most 65,535 bytes.
+void PackEntry(const KeyEntry& entry, std::string& out);
+// Returns the entry that was packed at `packed`, and points into those bytes.
+KeyEntry UnpackEntry(const char* packed);
 
 // A ShuffleBlock names the blob that a ShuffleWriter has saved, and says how much it holds.
 struct ShuffleBlock {
@@ -51,6 +69,12 @@ struct ShuffleBlock {
   std::int64_t size_bytes = 0;
 };
 LH_JSON_STRUCT(ShuffleBlock, blob, entries, size_bytes)
+
+inline std::int64_t SizeOfBlocks(const std::vector<ShuffleBlock>& blocks) {
+  std::int64_t total_bytes = 0;
+  for (const ShuffleBlock& block : blocks) total_bytes += block.size_bytes;
+  return total_bytes;
+}
 
 // A ShuffleWriter packs entries, and saves them in scratch as a shuffle block whenever `limit_bytes` have gathered. The
 // top `bucket_bits` bits of an entry's hash choose its bucket. `scratch` must outlive the writer.
@@ -81,10 +105,27 @@ struct BucketRange {
 };
 LH_JSON_STRUCT(BucketRange, first, end)
 
+// A BlockPart says where one shuffle block has its entries of a range of buckets.
+struct BlockPart {
+  std::string blob;
+  std::int64_t offset = 0;
+  std::int64_t size_bytes = 0;
+};
+
+// Reads the indexes of `blocks`, and returns their parts of `range` that are not empty. `bucket_bits` must be what the
+// blocks were written with, and `range` must lie within that many bits' buckets.
+Result<std::vector<BlockPart>> FindBlockParts(Scratch& scratch, const std::vector<ShuffleBlock>& blocks,
+                                              int bucket_bits, BucketRange range);
+
+// Passes the entries of `parts` to `visit`, and holds at most `limit_bytes` of them at a time, or one part.
+Status StreamEntries(const Env& env, Scratch& scratch, std::span<const BlockPart> parts, std::int64_t limit_bytes,
+                     const std::function<Status(const KeyEntry&)>& visit);
+
 // A Buckets holds the entries of a range of buckets, read from many shuffle blocks.
 class Buckets {
  public:
-  // `bucket_bits` must be what the blocks were written with, and `range` must lie within that many bits' buckets.
+  static Result<Buckets> Read(Scratch& scratch, std::span<const BlockPart> parts);
+  // Reads the parts that FindBlockParts gives.
   static Result<Buckets> Read(Scratch& scratch, const std::vector<ShuffleBlock>& blocks, int bucket_bits,
                               BucketRange range);
 

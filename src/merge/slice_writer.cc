@@ -16,12 +16,15 @@ constexpr std::int64_t kAmpleSliceBytes = 1 << 20;
 
 Status SliceWriter::Add(const BatchPtr& rows, const std::vector<std::pair<std::int32_t, std::uint32_t>>& kept,
                         bool from_load) {
-  if (!batches_.empty() && (from_load != from_load_ || !rows->schema()->Equals(batches_[0]->schema()))) LH_TRY(Flush());
+  const std::int64_t added_bytes = SizeInMemory(rows);
+  const bool may_join = !batches_.empty() && added_bytes < limit_bytes_ && from_load == from_load_ &&
+                        rows->schema()->Equals(batches_[0]->schema());
+  if (!may_join) LH_TRY(Flush());
   for (const auto& [partition, row] : kept) kept_[partition].push_back(rows_ + row);
   batches_.push_back(rows);
   from_load_ = from_load;
   rows_ += rows->num_rows();
-  size_bytes_ += SizeInMemory(rows);
+  size_bytes_ += added_bytes;
   return size_bytes_ < std::min(limit_bytes_, std::ssize(kept_) * kAmpleSliceBytes) ? Status() : Flush();
 }
 

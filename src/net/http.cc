@@ -9,6 +9,7 @@
 
 #include <curl/curl.h>
 
+#include "base/document_limit.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "base/url_encoding.h"
@@ -159,8 +160,11 @@ class Exchange {
     }
     if (direct) {
       std::copy_n(bytes, size, self.into_.subspan(self.received_).begin());
-    } else {
+    } else if (const Status fits = DocumentLimit::Check(self.LeastReplyBytes(size)); fits) {
       self.response_.body.append(bytes, size);
+    } else {
+      self.stopped_ = fits.error();
+      return CURL_WRITEFUNC_ERROR;
     }
     self.received_ += size;
     return size;
@@ -197,6 +201,11 @@ class Exchange {
     curl_off_t bytes = -1;
     curl_easy_getinfo(curl_, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &bytes);
     return bytes;
+  }
+
+  // Returns the least size that the body can have, now that `more_bytes` of it have come.
+  [[nodiscard]] std::int64_t LeastReplyBytes(std::size_t more_bytes) const {
+    return std::max<std::int64_t>(AnnouncedBytes(), received_ + more_bytes);
   }
 
   void ReadStatus() {

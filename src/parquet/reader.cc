@@ -8,6 +8,7 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
+#include "base/text.h"
 #include "parquet/internal/decoding_memory.h"
 #include "parquet/internal/footer_check.h"
 #include "parquet/internal/guard.h"
@@ -81,6 +82,18 @@ Result<std::vector<RowGroupInfo>> ListRowGroups(const ::parquet::FileMetaData& m
   return groups;
 }
 
+// The counts only save space, so a value that does not fit the file is ignored.
+std::vector<std::int64_t> RemovedRowsIn(const ::parquet::FileMetaData& metadata) {
+  std::vector<std::int64_t> counts(metadata.num_row_groups());
+  const auto& values = metadata.key_value_metadata();
+  const int index = values ? values->FindKey(kRemovedRowsKey) : -1;
+  if (index < 0 || std::ranges::count(values->value(index), ',') + 1 != std::ssize(counts)) return counts;
+  std::ranges::transform(Split(values->value(index), ','), counts.begin(), [](std::string_view count) {
+    return std::clamp<std::int64_t>(ParseInt(count).value_or(0), 0, kMostRows);
+  });
+  return counts;
+}
+
 Status Load(Reader::Impl& impl, Fetch fetch) {
   impl.metadata = LH_TRY(ReadFooter(impl.file, fetch));
   LH_TRY(ForgetArrowSchema(*impl.metadata));
@@ -89,6 +102,7 @@ Status Load(Reader::Impl& impl, Fetch fetch) {
   for (const Column& column : impl.columns) fields.push_back(column.field);
   impl.schema = arrow::schema(std::move(fields));
   impl.row_groups = LH_TRY(ListRowGroups(*impl.metadata, impl.file.size_bytes));
+  impl.removed_rows = RemovedRowsIn(*impl.metadata);
   return {};
 }
 
@@ -125,14 +139,19 @@ class Cursor {
     rows_left_ -= batch->num_rows();
     // Only decoded rows show their size: a dictionary can make gigabytes out of a small chunk.
     const std::int64_t row_bytes = (SizeInMemory(batch) / batch->num_rows()) + 1;
-    batch_rows_ = std::clamp<std::int64_t>(kBatchBytes / row_bytes, 1, std::min(most_batch_rows_, batch_rows_ * 32));
+    batch_rows_ = std::clamp<std::int64_t>(BatchBytes() / row_bytes, 1, std::min(most_batch_rows_, batch_rows_ * 32));
     return batch;
   }
 
  private:
+  // A batch has a fixed cost for each column. If its size were fixed too, a wide file would cost their square.
+  [[nodiscard]] std::int64_t BatchBytes() const {
+    constexpr std::int64_t kLeafBytes = 4 << 10;
+    return std::clamp<std::int64_t>(std::ssize(leaves_) * kLeafBytes, kBatchBytes, 8 * kBatchBytes);
+  }
+
   // Returns how many rows are safe to decode, going by the footer. Any value of a dictionary may be all of it.
   [[nodiscard]] std::int64_t FirstBatchRows() const {
-    constexpr std::int64_t kLeastRows = 16;
     constexpr std::int64_t kUsualBytes = 16;  // This covers a number, or the offset of a text.
     const auto group = file_.metadata->RowGroup(row_group_);
     std::int64_t row_bytes = 1;
@@ -146,7 +165,7 @@ class Cursor {
       const auto width = std::max<std::int64_t>(file_.metadata->schema()->Column(leaf)->type_length(), kUsualBytes);
       row_bytes += std::min(values * width, kBufferLimitBytes) + (may_repeat ? size_bytes : size_bytes / rows_left_);
     }
-    return std::clamp(4 * kBatchBytes / row_bytes, kLeastRows, kMostBatchRows / 16);
+    return std::clamp<std::int64_t>(4 * kBatchBytes / row_bytes, 1, kMostBatchRows / 16);
   }
 
   Status Start() {

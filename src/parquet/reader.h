@@ -63,8 +63,8 @@ class Reader {
   [[nodiscard]] bool HasInt96(int column) const;
 
   // Decodes the columns of `wanted` in one row group, converts them to its types (see Conform in rows/batches.h), and
-  // passes them to `sink` in batches of a few megabytes. Memory use does not grow with the row group. `row_group` must
-  // be an index into row_groups(). A failure of `sink` is returned unchanged.
+  // passes them to `sink` in batches of a few megabytes, or up to 32 for thousands of columns. Memory use does not grow
+  // with the row group. `row_group` must be an index into row_groups(). A failure of `sink` is returned unchanged.
   Status Scan(int row_group, const SchemaPtr& wanted, const BatchSink& sink);
   // Calls Scan for every row group, in order.
   Status ScanAll(const SchemaPtr& wanted, const BatchSink& sink);

@@ -1,9 +1,13 @@
 #include "parquet/writer.h"
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <future>
 
 #include <arrow/api.h>
 
+#include "base/parallel.h"
 #include "parquet/internal/encoder.h"
 #include "parquet/internal/guard.h"
 #include "parquet/internal/output.h"
@@ -24,21 +28,22 @@ struct HeldRows {
   }
 };
 
-Status WriteColumn(std::span<const HeldRows> held, std::int64_t rows, int column, const Output& output) {
+Result<std::vector<Chunk>> EncodeColumn(std::span<const HeldRows> held, std::int64_t rows, int column,
+                                        const Output& output) {
   const auto& field = output.schema->field(column);
   const Constant* first = held.front().ConstantOf(field->name());
   const auto has_first = [&](const HeldRows& part) {
     const Constant* constant = part.ConstantOf(field->name());
     return constant != nullptr && *constant == *first;
   };
-  if (first != nullptr && std::ranges::all_of(held, has_first)) return output.AddConstant(column, *first, rows);
+  if (first != nullptr && std::ranges::all_of(held, has_first)) return output.EncodeConstant(column, *first, rows);
   ColumnEncoder encoder(field, output.options);
   for (const HeldRows& part : held) {
     const Constant* constant = part.ConstantOf(field->name());
-    LH_TRY(encoder.Add(constant == nullptr ? part.batch->GetColumnByName(field->name())
-                                           : LH_TRY(Repeat(*constant, field->type(), part.batch->num_rows()))));
+    encoder.Hold(constant == nullptr ? part.batch->GetColumnByName(field->name())
+                                     : LH_TRY(Repeat(*constant, field->type(), part.batch->num_rows())));
   }
-  return output.AddChunks(LH_TRY(encoder.Finish()));
+  return encoder.Finish();
 }
 
 Status EachColumnInTurn(std::size_t columns, const std::function<Status(std::size_t)>& encode) {
@@ -46,19 +51,30 @@ Status EachColumnInTurn(std::size_t columns, const std::function<Status(std::siz
   return {};
 }
 
-Result<EncodedRowGroup> EncodeRowGroup(std::span<const BatchPtr> batches, const Output& output,
-                                       const ColumnLoop& loop) {
-  EncodedRowGroup group;
-  std::vector<BatchPtr> conformed;
-  for (const BatchPtr& batch : batches) {
-    conformed.push_back(LH_TRY(Conform(batch, output.schema)));
-    group.rows += batch->num_rows();
+// The task with the most new rows ends last, so a core may fall idle at any column.
+Status EachColumnWithIdleCore(std::size_t columns, const std::function<Status(std::size_t)>& encode) {
+  std::atomic<std::size_t> next = 0;
+  const auto help = [&]() -> Status {
+    for (std::size_t column = next++; column < columns; column = next++) LH_TRY(encode(column));
+    return {};
+  };
+  std::future<Status> helper;  // Its destructor waits for its thread.
+  for (std::size_t column = next++; column < columns; column = next++) {
+    const bool has_help = helper.valid() && helper.wait_for(std::chrono::seconds(0)) != std::future_status::deferred;
+    if (!has_help) helper = OnIdleCore(help);
+    LH_TRY(encode(column));
   }
+  return helper.valid() ? helper.get() : Status();
+}
+
+Result<EncodedRowGroup> EncodeRowGroup(std::span<const HeldRows> held, const Output& output, ColumnLoop loop) {
+  constexpr std::int64_t kWorthAThreadRows = 4096;
+  EncodedRowGroup group;
+  for (const HeldRows& part : held) group.rows += part.batch->num_rows();
+  if (!loop) loop = group.rows < kWorthAThreadRows ? &EachColumnInTurn : &EachColumnWithIdleCore;
   std::vector<std::vector<Chunk>> by_column(group.rows > 0 ? output.schema->num_fields() : 0);
   const auto encode = [&](int column) -> Status {
-    ColumnEncoder encoder(output.schema->field(column), output.options);
-    for (const BatchPtr& batch : conformed) LH_TRY(encoder.Add(batch->column(column)));
-    by_column[column] = LH_TRY(encoder.Finish());
+    by_column[column] = LH_TRY(EncodeColumn(held, group.rows, column, output));
     return {};
   };
   LH_TRY(loop(by_column.size(), [&](std::size_t column) {
@@ -122,24 +138,28 @@ struct Writer::Impl {
       taken += count;
       held_rows += count;
       held_bytes += count * row_bytes;
-      if (held_bytes >= output.options.row_group_bytes) LH_TRY(Flush());
+      if (held_bytes >= output.options.row_group_bytes || HoldsTooManyArrays()) LH_TRY(Flush());
     }
     return {};
   }
 
+  // An array takes some 512 bytes beside its values. A wide file needs a few batches in each row group all the same.
+  [[nodiscard]] bool HoldsTooManyArrays() const {
+    constexpr int kMostArrays = 32'768;
+    constexpr int kLeastBatches = 64;
+    return std::ssize(held) >= std::max(kLeastBatches, kMostArrays / output.schema->num_fields());
+  }
+
   Status Flush() {
     if (held.empty()) return {};
-    const std::int64_t before = output.file->size_bytes();
-    output.file->StartRowGroup(held_rows);
-    for (int column = 0; column < output.schema->num_fields(); ++column) {
-      LH_TRY(WriteColumn(held, held_rows, column, output));
-    }
+    const EncodedRowGroup group = LH_TRY(EncodeRowGroup(held, output, {}));
     if (held_bytes >= output.options.row_group_bytes) {
-      stored_per_held_byte = static_cast<double>(output.file->size_bytes() - before) / static_cast<double>(held_bytes);
+      stored_per_held_byte = static_cast<double>(group.size_bytes) / static_cast<double>(held_bytes);
     }
     held.clear();
     held_rows = held_bytes = 0;
-    return {};
+    output.file->StartRowGroup(group.rows);
+    return output.AddChunks(*group.chunks);
   }
 
   // Runs `step` unless an earlier one failed, and remembers its failure. The error is made to name `subject`, unless it
@@ -170,8 +190,11 @@ Status Writer::Append(const BatchPtr& batch, const Constants& constants) {
 }
 
 Result<EncodedRowGroup> Writer::Encode(std::span<const BatchPtr> batches, const ColumnLoop& loop) const {
-  if (!loop) return Encode(batches, EachColumnInTurn);
-  auto group = Guard(ErrorKind::kFailed, [&] { return EncodeRowGroup(batches, impl_->output, loop); });
+  auto group = Guard(ErrorKind::kFailed, [&]() -> Result<EncodedRowGroup> {
+    std::vector<HeldRows> held;
+    for (const BatchPtr& batch : batches) held.emplace_back().batch = LH_TRY(Conform(batch, impl_->output.schema));
+    return EncodeRowGroup(held, impl_->output, loop);
+  });
   if (!group) return InFile(group.error(), impl_->path);
   return group;
 }

@@ -105,7 +105,7 @@ class Writer {
   // value, whatever the batch holds.
   Status Append(const BatchPtr& batch, const Constants& constants = {});
   // Encodes rows as one row group, converted as in Append, and leaves the file as it is. Any number of threads may call
-  // it, while another uses the other methods. If `loop` is unset, the columns are encoded one after another.
+  // it, while another uses the other methods. If `loop` is unset, an idle core may help (see OnIdleCore), as in Append.
   [[nodiscard]] Result<EncodedRowGroup> Encode(std::span<const BatchPtr> batches, const ColumnLoop& loop = {}) const;
   // Adds a row group that this writer's Encode has made, after all rows added so far.
   Status AppendEncoded(const EncodedRowGroup& group);
@@ -113,8 +113,8 @@ class Writer {
   // `dropped` is sorted, and numbers rows from the start of that file; rows of other row groups are ignored. The rows
   // become a row group of their own, or none if no row is left.
   // Chunks whose stored form already fits are copied without decoding, and rows are removed inside their pages. Such a
-  // chunk keeps its dictionary and its bounds, in which a removed value can remain. A column in `fills` is always
-  // encoded.
+  // chunk keeps its dictionary and its bounds, in which a removed value can remain. Once such values may take a tenth
+  // of the row group, the columns with a dictionary are encoded again. A column in `fills` is always encoded.
   Status CopyRowGroup(Reader& from, int row_group, std::span<const std::uint32_t> dropped,
                       const Constants& constants = {}, const ColumnFills& fills = {});
 

@@ -19,13 +19,10 @@
 namespace lakehand {
 namespace {
 
-std::optional<int> FindField(const arrow::FieldVector& fields, std::string_view name) {
-  auto found = std::ranges::find_if(fields, [&](const auto& field) { return field->name() == name; });
-  if (found == fields.end()) {
-    found = std::ranges::find_if(fields, [&](const auto& field) { return EqualsIgnoringCase(field->name(), name); });
-  }
-  if (found == fields.end()) return std::nullopt;
-  return static_cast<int>(found - fields.begin());
+std::optional<int> FindExactColumn(const arrow::Schema& schema, std::string_view name) {
+  const std::vector<int> all = schema.GetAllFieldIndices(name);
+  if (all.empty()) return std::nullopt;
+  return std::ranges::min(all);
 }
 
 // Arrow's safe cast still rounds a double to a float, cuts a time to its date and turns 2 into true.
@@ -108,9 +105,10 @@ ArrayPtr WithChildren(const ArrayPtr& array, const TypePtr& type, const arrow::A
 ArrayPtr Child(const ArrayPtr& array, int index) { return arrow::MakeArray(array->data()->child_data[index]); }
 
 Result<ArrayPtr> ConformStruct(const ArrayPtr& array, const TypePtr& type) {
+  ColumnFinder own_members(arrow::schema(array->type()->fields()));
   arrow::ArrayVector members;
   for (const auto& field : type->fields()) {
-    const auto index = FindField(array->type()->fields(), field->name());
+    const auto index = own_members.Find(field->name());
     const ArrayPtr member =
         index ? Child(array, *index) : std::make_shared<arrow::NullArray>(array->offset() + array->length());
     members.push_back(LH_TRY(Conform(member, field->type()).In(field->name())));
@@ -137,7 +135,23 @@ Result<ArrayPtr> ValuesAtPath(const ArrayPtr& column, const FieldPath& path) {
 }
 
 std::optional<int> FindColumn(const SchemaPtr& schema, std::string_view name) {
-  return FindField(schema->fields(), name);
+  if (const auto exact = FindExactColumn(*schema, name)) return exact;
+  const arrow::FieldVector& fields = schema->fields();
+  const auto found =
+      std::ranges::find_if(fields, [&](const auto& field) { return EqualsIgnoringCase(field->name(), name); });
+  if (found == fields.end()) return std::nullopt;
+  return static_cast<int>(found - fields.begin());
+}
+
+std::optional<int> ColumnFinder::Find(std::string_view name) {
+  if (!schema_) return std::nullopt;
+  if (const auto exact = FindExactColumn(*schema_, name)) return exact;
+  if (by_lower_name_.empty()) {
+    for (int i = 0; i < schema_->num_fields(); ++i) by_lower_name_.try_emplace(Lower(schema_->field(i)->name()), i);
+  }
+  const auto found = by_lower_name_.find(Lower(name));
+  if (found == by_lower_name_.end()) return std::nullopt;
+  return found->second;
 }
 
 Result<ArrayPtr> Conform(const ArrayPtr& array, const TypePtr& type) {
@@ -159,11 +173,12 @@ Result<ArrayPtr> Conform(const ArrayPtr& array, const TypePtr& type) {
 }
 
 Result<BatchPtr> Conform(const BatchPtr& batch, const SchemaPtr& schema) {
+  ColumnFinder own_columns(batch->schema());
   arrow::ArrayVector columns;
   for (const auto& field : schema->fields()) {
     const int position = static_cast<int>(columns.size());
     const bool in_place = position < batch->num_columns() && batch->column_name(position) == field->name();
-    const auto index = in_place ? position : FindColumn(batch->schema(), field->name());
+    const auto index = in_place ? position : own_columns.Find(field->name());
     auto column =
         Conform(index ? batch->column(*index) : std::make_shared<arrow::NullArray>(batch->num_rows()), field->type());
     if (!column) return column.error().In(fmt::format("column '{}'", field->name()));

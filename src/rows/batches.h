@@ -5,7 +5,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "base/arrow_fwd.h"
@@ -31,6 +34,20 @@ Result<ArrayPtr> ValuesAtPath(const ArrayPtr& column, const FieldPath& path);
 // Returns the index of the column called `name` or, failing that, of one whose name differs only in letter case.
 // Returns nullopt if there is neither.
 std::optional<int> FindColumn(const SchemaPtr& schema, std::string_view name);
+
+// A ColumnFinder serves a loop that calls FindColumn for each of many names. FindColumn searches the whole schema for a
+// name that is absent or in another case, and this does not.
+class ColumnFinder {
+ public:
+  // A null `schema` has no columns.
+  explicit ColumnFinder(SchemaPtr schema) : schema_(std::move(schema)) {}
+
+  std::optional<int> Find(std::string_view name);
+
+ private:
+  SchemaPtr schema_;
+  std::unordered_map<std::string, int> by_lower_name_;  // It is filled when it is first needed.
+};
 
 // Casts `array` to `type`. Fails with kCorrupt if that cannot be done without loss. Struct members are matched by name,
 // ignoring case, and missing ones become null. An extension type counts as its storage. To and from text, 16 fixed

@@ -35,6 +35,10 @@ Result<std::vector<ObjectInfo>> ForwardingStore::List(const std::string& folder,
   return LH_TRY(Target(folder))->List(folder, depth);
 }
 
+Result<std::vector<ObjectInfo>> ForwardingStore::ListAfter(const std::string& folder, const std::string& after) {
+  return LH_TRY(Target(folder))->ListAfter(folder, after);
+}
+
 Status ForwardingStore::ListEach(const std::string& folder, const ListingSink& sink) {
   return LH_TRY(Target(folder))->ListEach(folder, sink);
 }

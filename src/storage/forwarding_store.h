@@ -16,6 +16,7 @@ class ForwardingStore : public ObjectStore {
   Status GetRange(const std::string& path, std::int64_t offset, std::span<char> out) override;
   Result<ObjectInfo> Stat(const std::string& path) override;
   Result<std::vector<ObjectInfo>> List(const std::string& folder, Depth depth) override;
+  Result<std::vector<ObjectInfo>> ListAfter(const std::string& folder, const std::string& after) override;
   Status ListEach(const std::string& folder, const ListingSink& sink) override;
   Result<std::unique_ptr<ObjectWriter>> Create(const std::string& path) override;
   Status Put(const std::string& path, std::string_view bytes) override;

@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/document_limit.h"
 #include "base/ids.h"
 #include "storage/durable_folders.h"
 #include "storage/object_store.h"
@@ -218,6 +219,7 @@ class LocalStore final : public ObjectStore {
       return Fail(ErrorKind::kUnsupported, "{} is larger than {} MB, the limit for a file that is read whole", path,
                   kMaxWholeObjectBytes >> 20);
     }
+    LH_TRY(DocumentLimit::Check(size_bytes).In(path));
     std::string bytes(size_bytes, '\0');
     LH_TRY(file.ReadAt(0, bytes));
     return bytes;

@@ -9,6 +9,12 @@ namespace lakehand {
 
 Result<std::string> ObjectStore::Get(const std::string& path) { return LH_TRY(GetVersioned(path)).bytes; }
 
+Result<std::vector<ObjectInfo>> ObjectStore::ListAfter(const std::string& folder, const std::string& after) {
+  std::vector<ObjectInfo> entries = LH_TRY(List(folder, Depth::kAllFiles));
+  std::erase_if(entries, [&](const ObjectInfo& entry) { return entry.path <= after; });
+  return entries;
+}
+
 Status ObjectStore::ListEach(const std::string& folder, const ListingSink& sink) {
   std::vector<ObjectInfo> entries = LH_TRY(List(folder, Depth::kAllFiles));
   return sink(entries);
@@ -51,7 +57,12 @@ Result<bool> Exists(ObjectStore& store, const std::string& path) {
 
 Status DeleteFolder(ObjectStore& store, const std::string& folder) {
   const auto files = LH_TRY(store.List(folder, Depth::kAllFiles));
-  for (const ObjectInfo& file : files) LH_TRY(store.Delete(JoinPath(folder, file.path)));
+  for (std::size_t first = 0; first < files.size(); first += kMostDeletedAtOnce) {
+    std::vector<std::string> paths;
+    for (const ObjectInfo& file : std::span(files).subspan(first, std::min(kMostDeletedAtOnce, files.size() - first)))
+      paths.push_back(JoinPath(folder, file.path));
+    for (const Status& deleted : store.DeleteMany(paths)) LH_TRY(deleted);
+  }
   return store.RemoveEmptyFolder(folder);
 }
 

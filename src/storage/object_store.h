@@ -74,6 +74,8 @@ class ObjectStore {
   virtual Result<ObjectInfo> Stat(const std::string& path) = 0;
   // Returns the entries of `folder`, sorted by path. A missing folder has no entries.
   virtual Result<std::vector<ObjectInfo>> List(const std::string& folder, Depth depth) = 0;
+  // Returns the entries of List(folder, Depth::kAllFiles) whose paths sort after `after`.
+  virtual Result<std::vector<ObjectInfo>> ListAfter(const std::string& folder, const std::string& after);
   // Passes the entries that List(folder, Depth::kAllFiles) would return to `sink`, some at a time and in any order, so
   // that memory does not grow with the folder. On a local disk it also passes the drafts that no process is writing.
   // `sink` may be called on any thread, but its calls never overlap. Its failure ends them, and is returned unchanged.

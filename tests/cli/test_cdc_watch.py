@@ -1,8 +1,11 @@
 """`cdc ingest --watch` and `cdc run --watch` on folders."""
 
+import os
+
 import pytest
 
 from support.cdc import Feed, at, up
+from support.iceberg_cdc import IcebergFeed, feed_on
 from support.many_tables import Tables, put_rows, results_of
 from support.pager import webhook
 from support.watch import Watch
@@ -35,6 +38,41 @@ def test_a_pipeline_of_one_table_is_watched(lakehand):
         feed.write([up(1, at(1), "a")], ".draft").rename(feed.raw / "20250212-000000001.parquet")
         assert watch.settle()["status"] == "ok"
     assert feed.values() == {1: "a"}
+
+
+@pytest.mark.parametrize("target", ["hudi", "copy-on-write"])
+def test_an_idle_watch_takes_a_late_file_and_keeps_warning_of_a_waiting_one(lakehand, target):
+    feed = feed_on(target, lakehand)
+    feed.ingest(up(1, at(2), "a"))
+    with Watch(lakehand, "cdc", "ingest", "orders") as watch:
+        late = feed.write([up(2, at(1), "late")], ".draft")
+        os.utime(late, (1e9, 1e9))
+        late.rename(feed.raw / "20010909-000000001.parquet")
+        watch.settle()
+        assert feed.values() == {1: "a", 2: "late"}
+        feed.put("half", "20250212-000000009.parquet.part")
+        assert "stays waiting" in " ".join(watch.settle()["warnings"])
+
+
+def test_an_idle_watch_applies_files_again_after_a_rollback(lakehand):
+    feed = IcebergFeed(lakehand)
+    first = feed.ingest(up(1, at(1), "a"))["snapshot_id"]
+    second = feed.ingest(up(1, at(2), "b"))["snapshot_id"]
+    with Watch(lakehand, "cdc", "ingest", "orders") as watch:
+        lakehand("rollback", "lake:bronze.orders", "--to", str(first))
+        watch.settle()
+    assert feed.values() == {1: "b"}
+    assert str(feed.table().current_snapshot().snapshot_id) not in (str(first), str(second))
+
+
+def test_an_idle_watch_notices_that_another_engine_has_undone_a_commit(lakehand):
+    feed = Feed(lakehand)
+    feed.ingest(up(1, at(1), "a"))
+    feed.ingest(up(1, at(2), "b"))
+    with Watch(lakehand, "cdc", "ingest", "orders") as watch:
+        for path in feed.bronze.glob(f".hoodie/{max(feed.bronze.glob('.hoodie/*.commit')).stem}.*"):
+            path.unlink()
+        assert any(watch.settle()["status"] == "failed" for _ in range(10))
 
 
 def test_a_stuck_table_is_reported_once_and_goes_on_when_it_is_mended(lakehand):

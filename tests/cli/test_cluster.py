@@ -1,16 +1,18 @@
 """Tasks in other processes, under a stand-in for Spark that runs them as unkindly as Spark may."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from lakehand.spark import driver
-from lakehand.spark.executor import work
+from lakehand.spark.executor import TaskError, failure, work
 from lakehand.spark.resources import MB, Resources, resources
 from support import fingerprint
 from support.catalogs import Lake
 from support.cdc import Feed, at, model, random_changes, up
 from support.cluster import Cluster
+from support.iceberg_cdc import feed_on
 
 
 @pytest.fixture
@@ -39,8 +41,12 @@ def test_attempts_that_run_after_the_commit_stay_hidden_until_the_next_run_delet
     feed.ingest(up(1, at(1), "a"))
     cluster("cdc", "snapshot", "orders")
     before = fingerprint(feed.silver / next(feed.silver.glob("year=*")).name)
-    for attempt in cluster.attempts:
-        work(*attempt)
+    for order, batch in cluster.attempts:
+        if b"cluster.move" in order.value:
+            with pytest.raises(TaskError, match="staging"):
+                work(order, batch)
+        else:
+            work(order, batch)
     assert staged(feed.silver)
     assert fingerprint(next(feed.silver.glob("year=*"))) == before
     feed.run("retain")
@@ -65,6 +71,46 @@ def test_a_failed_round_leaves_the_table_as_it_was_and_the_next_run_cleans_up(la
     assert (feed.values(), staged(feed.bronze)) == ({1: "b"}, [])
 
 
+@pytest.mark.parametrize("target", ["hudi", "vectors"])
+@pytest.mark.parametrize("is_late", [False, True])
+def test_files_that_are_moved_for_a_job_that_fails_never_show(lakehand, cluster, monkeypatch, target, is_late):
+    """The round of moves fails after one batch, or before all of them, which then run after the driver has ended."""
+    feed, moves = feed_on(target, lakehand), []
+    feed.ingest(up(1, at(1), "a"))
+    waiting = feed.write([up(1, at(2), "b"), up(2, at(3), "b")])
+
+    def lose_the_moves(context, order, batches):
+        if b"cluster.move" not in order:
+            return cluster.run_round(context, order, batches)
+        moves.extend((SimpleNamespace(value=order), batch) for batch in batches)
+        if not is_late:
+            work(*moves[0])
+        return [failure("an executor was lost", "").encode()]
+
+    monkeypatch.setattr(driver, "run_round", lose_the_moves)
+    assert "an executor was lost" in json.dumps(cluster.fails("cdc", "ingest", "orders").result)
+    if is_late:
+        before = set(feed.bronze.rglob("*.parquet"))
+        for move in moves:
+            work(*move)
+        assert set(feed.bronze.rglob("*.parquet")) > before
+    assert feed.values() == {1: "a"}
+    waiting.unlink()
+    feed.ingest(up(3, at(4), "c"))
+    assert feed.values() == {1: "a", 3: "c"}
+    assert feed.run("verify")["verify"]["findings"] == []
+
+
+def test_no_file_is_moved_through_a_link(lakehand, cluster, tmp_path):
+    feed, outside = Feed(lakehand), tmp_path / "outside"
+    feed.ingest(up(1, at(1), "a"))
+    feed.write([up(2, at(2), "b")])
+    partition = next(feed.bronze.glob("year=*/month=*")) / "day=2"
+    cluster.before_round = lambda order: b"cluster.move" in order and partition.symlink_to(partition.rename(outside))
+    assert "is a symbolic link inside the table" in json.dumps(cluster.fails("cdc", "ingest", "orders").result)
+    assert list(outside.glob("*.parquet")) == []
+
+
 def test_the_driver_holds_the_lock_from_the_first_round(lakehand, cluster):
     feed = Feed(lakehand)
     feed.ingest(up(1, at(1), "a"))
@@ -72,7 +118,8 @@ def test_the_driver_holds_the_lock_from_the_first_round(lakehand, cluster):
     rivals = []
     cluster.before_round = lambda order: rivals.append(lakehand("cdc", "ingest", "orders", code=None).code)
     cluster("cdc", "ingest", "orders")
-    assert rivals == [5] * 5
+    assert rivals == [5] * len(rivals)
+    assert len(rivals) >= 5
 
 
 def test_a_dry_run_writes_nothing(lakehand, cluster):

@@ -81,7 +81,7 @@ class TestPipeline:
     @pytest.mark.parametrize("files", ["lease.json", "state/*.json"])
     def test_a_later_lease_or_state_is_refused(self, lakehand, feed, tmp_path, table, files):
         for path in Path(table, ".hoodie/.lakehand").glob(files):
-            edit_json(path, lambda content: content.update(version=2))
+            edit_json(path, lambda content: content.update(version=2 if files == "lease.json" else 3))
         before = fingerprint(tmp_path)
         run = lakehand("cdc", "ingest" if table == "bronze" else "retain", "orders", code=1)
         assert ".json was written by a later release" in run.stderr

@@ -192,6 +192,11 @@ class CatalogContract:
         assert {row["table_name"]: row["snapshot_id"] for row in rows if row["is_latest_snapshot"] == "Yes"} == current
         assert {row["table_name"]: row["snapshot_id"] for row in scene.rows("iceberg_inventory_state")} == current
 
+        assert lakehand.json(*run, "--fail-if-stale", "1ms", code=4)["inventory_written"]
+        summary = scene.load("iceberg_snapshot_inventory").current_snapshot().summary
+        assert (summary.operation.value, summary["total-records"], summary["manifests-created"]) == ("append", "4", "0")
+        assert scene.rows("iceberg_snapshot_inventory") == rows
+
     def test_overlapping_inventories_lose_no_row(self, lakehand, scene):
         def inventory(name):
             return ("inventory", scene.source(name), "--into", f"it:{scene.space}")

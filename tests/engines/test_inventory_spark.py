@@ -12,6 +12,7 @@ def test_spark_reads_and_maintains_the_inventory_and_reads_a_mirror(lakehand, tm
     for _ in range(12):
         orders.append(ROW)
         lakehand(*RUN)
+    lakehand(*RUN, "--fail-if-stale", "1ms", code=4)  # This commit has no file.
     lakehand("sync", "lake:sales.orders", "local:bi.orders")
 
     files = {"lake": lake.folder / "catalog.db", "local": tmp_path / "lakehouse/catalog.db"}

@@ -106,8 +106,10 @@ def test_the_pipeline_gives_the_results_of_a_single_process(spark, feed, front, 
     by_executors = [
         r for r in front.requests if r.signer[0] == EXECUTOR_KEY and r.method != "GET" and r.method != "HEAD"
     ]
-    assert by_executors
-    assert all("/.hoodie/.lakehand/staging/" in request.path for request in by_executors)
+    copies = [request for request in front.requests if "x-amz-copy-source" in request.headers]
+    assert {request.signer[0] for request in copies} == {EXECUTOR_KEY}
+    for request in by_executors:
+        assert request in copies or "/.hoodie/.lakehand/staging/" in request.path or ".marker." in request.path
     assert_tidy(feed)
 
 

@@ -24,7 +24,7 @@ Target chosen;
 std::vector<Target> AllTargets() {
   std::vector<Target> all;
   for (const auto some : {IcebergTargets, ScanTargets, MaintainTargets, ParquetTargets, ThriftTargets, HudiTargets,
-                          ChangeTargets, KafkaTargets, SettingTargets, PostgresTargets}) {
+                          ChangeTargets, KafkaTargets, SettingTargets, PostgresTargets, KeyTargets}) {
     for (const Target& target : some()) all.push_back(target);
   }
   return all;

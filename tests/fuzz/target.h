@@ -23,6 +23,7 @@ std::vector<Target> ChangeTargets();
 std::vector<Target> HudiTargets();
 std::vector<Target> IcebergTargets();
 std::vector<Target> KafkaTargets();
+std::vector<Target> KeyTargets();
 std::vector<Target> MaintainTargets();
 std::vector<Target> ParquetTargets();
 std::vector<Target> PostgresTargets();

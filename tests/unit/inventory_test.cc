@@ -1,6 +1,8 @@
 #include "jobs/inventory/inventory.h"
 
 #include <atomic>
+#include <numeric>
+#include <thread>
 
 #include "catalog_testing.h"
 #include "jobs/inventory/output_table.h"
@@ -30,11 +32,11 @@ struct InventoryTest : testing::Test {
 
   std::vector<iceberg::FlatRow> Rows(const catalog::TableName& name, const iceberg::Schema& schema) {
     std::vector<iceberg::FlatRow> rows;
-    Must(Must(OutputTable::Open(world.env, {real, name}, {schema}, std::nullopt))
-             .ReadRows(world.env, [&](iceberg::FlatRow& row) {
-               rows.push_back(row);
-               return Status();
-             }));
+    const OutputTable table = Must(OutputTable::Open(world.env, {real, name}, {schema}, std::nullopt));
+    Must(table.ReadRows(world.env, table.data_files(), [&](iceberg::FlatRow& row) {
+      rows.push_back(row);
+      return Status();
+    }));
     std::ranges::sort(rows);
     return rows;
   }
@@ -95,13 +97,40 @@ TEST_F(InventoryTest, ASecondRunAsksStorageNothingAboutUnchangedTables) {
   EXPECT_EQ(requests, 1);
 }
 
+TEST_F(InventoryTest, LargeMetadataIsPutOffUntilOneThreadReadsIt) {
+  std::vector<std::int64_t> many(2000);
+  std::ranges::iota(many, 1);
+  for (const char* name : {"a", "b", "c"}) SetTable(name, many);
+  SetTable("small", {1});
+  std::mutex mutex;
+  std::vector<std::thread::id> readers;  // of anything but the outputs
+  const auto store = MakeRouter([&](const std::string& path) -> Result<ObjectStore*> {
+    const std::scoped_lock lock(mutex);
+    if (!path.contains(world.Path("lake/ops/"))) readers.push_back(std::this_thread::get_id());
+    return world.store.get();
+  });
+  world.env.limits.memory_bytes = 1 << 20;
+  world.env.limits.spill_folder = world.folder;
+  const InventoryResult result =
+      Must(RunOn(sql::MakeCatalog("lake", sql::ConnectSqlite(world.Path("lake.db")), world.Path("lake"), store)));
+  EXPECT_THAT(result.tables, testing::Each(testing::Field(&InventoriedTable::change, Change::kNew)));
+  ASSERT_EQ(readers.size(), 4 + 3);
+  EXPECT_EQ(std::ranges::count(std::span(readers).last(3), std::this_thread::get_id()), 3);
+  EXPECT_EQ(Flags().size(), 6001);
+  EXPECT_THAT(world.events.warnings, testing::IsEmpty());
+}
+
 TEST_F(InventoryTest, ASummaryIsJsonWhateverItsText) {
   const Json summary = {{"", "plain"}, {"a\"b", "c\\d"}, {"line\n", "é\x01\x7f"}};
   Json tree = WriteMetadata(world, {1}).metadata.json();
   tree["snapshots"][0]["summary"] = summary;
   tree["snapshots"][0]["summary"]["operation"] = "append";
-  const auto rows = SnapshotRows({}, Must(iceberg::TableMetadata::FromTree(tree)));
-  EXPECT_THAT(rows.at(0), testing::Contains(iceberg::FlatValue(DumpJson(summary))));
+  iceberg::FlatRow found;
+  Must(SnapshotRows({}, Must(iceberg::TableMetadata::FromTree(tree)), [&](const iceberg::FlatRow& row) {
+    found = row;
+    return Status();
+  }));
+  EXPECT_THAT(found, testing::Contains(iceberg::FlatValue(DumpJson(summary))));
 }
 
 TEST_F(InventoryTest, TheNextRunFinishesAStateTableThatWasLeftBehind) {

@@ -61,6 +61,14 @@ TEST_P(StoreContract, ListsOneFolderInOrder) {
   EXPECT_THAT(Names(store_, Path("absent"), Depth::kAllFiles), IsEmpty());
 }
 
+TEST_P(StoreContract, ListsTheFilesAfterAPath) {
+  for (const char* name : {"t/a", "t/b", "t/c/deep", "t/d", "t2/other"}) Must(store_.Put(Path(name), "x"));
+  const auto named = [](const char* path) { return testing::Field(&ObjectInfo::path, std::string(path)); };
+  for (const char* after : {"b", "b-absent"})
+    EXPECT_THAT(Must(store_.ListAfter(Path("t"), after)), ElementsAre(named("c/deep"), named("d")));
+  EXPECT_THAT(Must(store_.ListAfter(Path("t"), "d")), IsEmpty());
+}
+
 TEST_P(StoreContract, StreamsTheFilesOfOneFolder) {
   for (const char* name : {"t/b", "t/a/2", "t/a/1/deep", "t/.hoodie/x", "t2/other"}) Must(store_.Put(Path(name), "x"));
   const auto unfinished = Must(store_.Create(Path("t/unfinished")));

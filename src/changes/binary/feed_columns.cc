@@ -92,7 +92,9 @@ std::string Subject(const arrow::RecordBatch& batch, int column) {
 
 Result<FeedColumns> FeedColumns::Of(const SchemaPtr& file_schema, const FeedType& type, const Origin& file) {
   const Source& source = file.source;
-  const TypePtr declared_columns = LH_TRY(DeclaredRowType(source));
+  const TypePtr declared_type = LH_TRY(DeclaredRowType(source));
+  MemberIndex declared_columns(declared_type);
+  MemberIndex known(file.known);
   const std::vector<std::string> names = file_schema->field_names();
   const auto originals = FindBeforeImages(names, source);
   const auto op = FindOp(names, source, file.path);
@@ -111,21 +113,21 @@ Result<FeedColumns> FeedColumns::Of(const SchemaPtr& file_schema, const FeedType
     } else if (EqualsIgnoringCase(name, kDeleteFlag)) {
       columns.delete_flag_ = index;
     } else if (HasName(source.excluded, name, source) ||
-               (originals[place] && !StoresBeforeImage(name, source, file.known))) {
+               (originals[place] && !StoresBeforeImage(name, source, known.For(name)))) {
       continue;
     } else {
       const auto configured = AsConfigured(name, source);
-      const auto declared = FindField(declared_columns, name, source);
+      const auto declared = FindField(declared_columns.For(name), name, source);
       Data& data = columns.data_.emplace_back(index, configured.value_or(std::string(name)), type.children[place]);
-      if (source.exact_types) data.name = ColumnName(name, file.known, source);
+      if (source.exact_types) data.name = ColumnName(name, known.For(name), source);
       data.declared = declared ? declared->type() : nullptr;
       data.is_key_or_order = configured.has_value();
-      LH_TRY(columns.ChooseType(field->type(), file.known, data).In(fmt::format("column '{}'", name)));
+      LH_TRY(columns.ChooseType(field->type(), known.For(data.name), data).In(fmt::format("column '{}'", name)));
       kept.push_back(arrow::field(std::string(name), arrow::null()));
     }
     wanted.push_back(field);
   }
-  LH_TRY(CheckNamesDiffer(kept, [&](std::string_view name) { return ColumnName(name, file.known, source); }));
+  LH_TRY(CheckNamesDiffer(kept, [&](std::string_view name) { return ColumnName(name, known.For(name), source); }));
   columns.wanted_ = arrow::schema(std::move(wanted));
   return columns;
 }

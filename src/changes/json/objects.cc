@@ -91,8 +91,9 @@ Result<bool> JsonObjects::SkipToObject() {
 
 Result<Value*> JsonObjects::TakeObject() {
   if (has_line_each_) {
-    if (!stream_.text().contains('\n')) LH_TRY(stream_.Fill());
-    const std::string_view line = stream_.text().substr(0, stream_.text().find('\n'));
+    std::size_t end = stream_.text().find('\n');
+    if (end == kNone && LH_TRY(stream_.Fill())) end = stream_.text().find('\n');
+    const std::string_view line = stream_.text().substr(0, end);
     if (auto object = parser_.ParsePadded(line)) {
       stream_.Consume(line.size());
       return object;

@@ -179,6 +179,10 @@ class PipelinePasses {
     options.roll_back = std::optional<InstantTime>(arguments_.Find("--roll-back"));
     options.reload = kind_ == PassKind::kReload;
     options.allow_missing = arguments_.Has("--allow-missing") || arguments_.Has("--skip-gap");
+    if (!captured && interval_ > Duration::zero()) {
+      result.ingest = LH_TRY(memory.folder.Ingest(turn, groups_.session().store(), std::move(options)));
+      return {};
+    }
     const cdc::Context context = LH_TRY(turn.Open());
     result.ingest = LH_TRY(cdc::Ingest(context, options));
     if (captured) memory.applied_files = captured->entry().files;

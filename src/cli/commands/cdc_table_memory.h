@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/env.h"
+#include "cli/commands/cdc_folder_watch.h"
 
 namespace lakehand::cli {
 
@@ -28,6 +29,7 @@ struct TableMemory {
   std::string capture_id;
   std::int64_t since = 0;
   std::optional<std::int64_t> applied_files;  // The last good ingest began with this many.
+  FolderWatch folder;                         // Only a table that is not captured uses it.
   std::optional<Date> silver_day;
   Time next_expiry;
   FailurePause ingest_pause;

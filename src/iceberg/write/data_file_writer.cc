@@ -64,9 +64,12 @@ std::int64_t DataFileWriter::FullRowGroupBytes() const {
 Status DataFileWriter::WriteHeldRows() {
   if (held_.empty()) return {};
   LH_TRY(BeginFile());
-  const auto on_threads = [&](std::size_t columns, const std::function<Status(std::size_t)>& encode) {
-    return ParallelFor(env_, columns, options_.threads(), encode);
-  };
+  parquet::ColumnLoop on_threads;
+  if (options_.threads) {
+    on_threads = [&](std::size_t columns, const std::function<Status(std::size_t)>& encode) {
+      return ParallelFor(env_, columns, options_.threads(), encode);
+    };
+  }
   const parquet::EncodedRowGroup group = LH_TRY(file_->Encode(held_, on_threads));
   LH_TRY(file_->AppendEncoded(group));
   for (int column = 0; column < format_.arrow_schema->num_fields(); ++column) {

@@ -23,8 +23,8 @@ struct DataFileOptions {
   bool loose_text = false;  // This is as in FileMetrics. It saves decoding the text of a row group that loses rows.
   // Copied rows get these values, which must be those of `int` columns. Appended rows must have them already.
   parquet::Constants constants;
-  // Returns how many threads may encode the next row group.
-  std::function<int()> threads = [] { return 1; };
+  // Returns how many threads may encode the next row group. If it is unset, an idle core may help.
+  std::function<int()> threads;
 };
 
 // A DataFileWriter writes the rows of one partition to as many data files as they need. It deletes none, even after a

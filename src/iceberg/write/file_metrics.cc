@@ -39,8 +39,17 @@ unsigned SignsOfUuid(std::string_view uuid) {
   return 1U << ((2 * sign(0)) + sign(uuid.size() / 2));
 }
 
+// Returns enough of a value to make the leaf's bound from it. That is a character more than the bound may have.
+std::string_view EnoughForBound(std::string_view value, const LeafColumn& leaf) {
+  constexpr std::int64_t kMostCharacterBytes = 4;
+  const bool is_truncated =
+      leaf.type.kind == PrimitiveType::Kind::kString || leaf.type.kind == PrimitiveType::Kind::kBinary;
+  if (!is_truncated || std::ssize(value) <= leaf.metrics.bound_length) return value;
+  return value.substr(0, kMostCharacterBytes * (leaf.metrics.bound_length + 1));
+}
+
 template <typename ValueAt>
-void TallyValues(const arrow::Array& values, const ValueAt& value_at, [[maybe_unused]] bool is_uuid,
+void TallyValues(const arrow::Array& values, const ValueAt& value_at, [[maybe_unused]] const LeafColumn& leaf,
                  MetricsTally& tally) {
   using Value = std::invoke_result_t<ValueAt, std::int64_t>;
   constexpr bool kIsBytes = std::is_same_v<Value, std::string_view>;
@@ -58,11 +67,15 @@ void TallyValues(const arrow::Array& values, const ValueAt& value_at, [[maybe_un
         continue;
       }
     } else if constexpr (kIsBytes) {
-      if (is_uuid) tally.uuid_signs |= SignsOfUuid(value);
+      if (leaf.type.kind == PrimitiveType::Kind::kUuid) tally.uuid_signs |= SignsOfUuid(value);
     }
     if (!has_value || IsBelowInBounds(value, lower)) lower = value;
     if (!has_value || IsBelowInBounds(upper, value)) upper = value;
     has_value = true;
+  }
+  if constexpr (kIsBytes) {
+    lower = EnoughForBound(lower, leaf);
+    upper = EnoughForBound(upper, leaf);
   }
   constexpr auto kForm = std::in_place_type<std::conditional_t<kIsBytes, std::string, Value>>;
   if (has_value) WidenTally(Literal(kForm, lower), Literal(kForm, upper), tally);
@@ -155,7 +168,7 @@ Status FileMetrics::Add(int column, const ArrayPtr& values) {
     tallies_[i].nulls += own->null_count();
     if (leaf.metrics.level != MetricsMode::Level::kBounds && !leaf.type.is_floating()) continue;
     const auto tally = [&](const auto& value_at) {
-      TallyValues(*own, value_at, leaf.type.kind == PrimitiveType::Kind::kUuid, tallies_[i]);
+      TallyValues(*own, value_at, leaf, tallies_[i]);
       return Status();
     };
     LH_TRY(VisitValues(*own, tally));

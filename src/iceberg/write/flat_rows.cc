@@ -43,8 +43,9 @@ Result<ArrayPtr> BuildColumn(const TypePtr& type, const std::vector<FlatRow>& ro
 
 }  // namespace
 
-Status ReadFlatRows(ObjectStore& store, const std::string& path, const Schema& schema, const FlatRowSink& sink) {
-  const auto reader = LH_TRY(parquet::Reader::Open(store, path));
+Status ReadFlatRows(ObjectStore& store, const std::string& path, const Schema& schema, const FlatRowSink& sink,
+                    std::optional<std::int64_t> size_bytes) {
+  const auto reader = LH_TRY(parquet::Reader::Open(store, path, size_bytes));
   const SchemaPtr arrow_schema = LH_TRY(FlatArrowSchema(schema));
   return reader->ScanAll(arrow_schema, [&](const BatchPtr& batch) -> Status {
     const auto& columns = batch->columns();

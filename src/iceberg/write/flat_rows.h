@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,8 +22,10 @@ using FlatValue = std::variant<std::monostate, std::int64_t, std::string>;
 using FlatRow = std::vector<FlatValue>;
 using FlatRowSink = std::function<Status(FlatRow& row)>;
 
-// Passes each row of the file at `path` to `sink`. The file's columns are matched to `schema` by name.
-Status ReadFlatRows(ObjectStore& store, const std::string& path, const Schema& schema, const FlatRowSink& sink);
+// Passes each row of the file at `path` to `sink`. The file's columns are matched to `schema` by name. Passing
+// `size_bytes` saves a request.
+Status ReadFlatRows(ObjectStore& store, const std::string& path, const Schema& schema, const FlatRowSink& sink,
+                    std::optional<std::int64_t> size_bytes = std::nullopt);
 
 // A FlatRowWriter writes FlatRows to one Parquet file. Only one thread at a time may use it. The file does not appear
 // in the store before Finish. The store must outlive the writer.

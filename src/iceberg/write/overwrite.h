@@ -13,16 +13,18 @@
 
 namespace lakehand::iceberg {
 
-// An Overwrite writes the files of one snapshot that replaces all rows of a table. It is made for the inventory's and
-// the demo's tables, which are small, flat and unpartitioned. Only one thread at a time may use it. Its destructor
-// deletes those files, unless KeepFiles has been called.
+// An Overwrite writes the files of one snapshot that replaces data files of a table. It is made for the inventory's and
+// the demo's tables, which are flat and unpartitioned. Only one thread at a time may use it. Its destructor deletes the
+// files that it wrote, unless KeepFiles has been called.
 class Overwrite {
  public:
-  // `files` are the data files of `base`, which has no path if the table is new. `env` and `store` must outlive this
-  // object.
+  // `files` are the data files that the snapshot removes from `base`, which has no path if the table is new. `env` and
+  // `store` must outlive this object.
   Overwrite(const Env& env, ObjectStore& store, MetadataFile base, std::vector<ManifestEntry> files);
 
   Status Append(FlatRow row);
+  // Finishes the data file, if there is one, so that the next row begins another. Append ends a file at 128 MB.
+  Status EndFile();
   // Writes `rows` to an attachment: a file that is not part of the table's data, and that the snapshot's summary names.
   // Returns that name, which is relative to the table's location. The summary names only the last attachment.
   Result<std::string> Attach(const Schema& schema, std::vector<FlatRow> rows);
@@ -38,7 +40,6 @@ class Overwrite {
 
  private:
   [[nodiscard]] std::string PathOf(const std::string& name) const;
-  Status EndFile();
 
   const Env& env_;
   ObjectStore& store_;

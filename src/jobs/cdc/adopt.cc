@@ -4,6 +4,7 @@
 
 #include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/pending_files.h"
+#include "jobs/cdc/short_ledger.h"
 #include "jobs/cdc/target/target.h"
 #include "storage/path.h"
 
@@ -118,7 +119,7 @@ Result<AdoptResult> Adopt(const Context& context, const AdoptOptions& options) {
     return Fail(ErrorKind::kConflict, "another writer changed {} during this run", view.name);
   }
   const auto build_state = [&](const StateWriter& to) -> Result<NextState> {
-    if (seeded) state.ledger = LH_TRY(seeded->Save(to));
+    if (seeded) LH_TRY(SaveLedger(to, *seeded, state));
     return NextStateOf(state);
   };
   const auto commit = [&]() -> Status {

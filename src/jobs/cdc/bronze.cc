@@ -31,7 +31,13 @@ NextState NextStateOf(const BronzeState& state) {
   if (state.capture_id.empty()) {
     for (const char* member : {"capture_id", "capture_since", "capture_missing"}) next.content.erase(member);
   }
+  if (state.ledger.segments.empty()) {
+    for (const char* member : {"segments", "witnesses", "paths"}) next.content["ledger"].erase(member);
+  } else {
+    next.version = 2;  // A release that knows of no segments would apply their files again.
+  }
   if (!state.ledger.file.empty()) next.files.push_back(state.ledger.file);
+  for (const LedgerSegment& segment : state.ledger.segments) next.files.push_back(segment.name);
   for (const DeletesFile& file : state.deletes) next.files.push_back(file.name);
   return next;
 }

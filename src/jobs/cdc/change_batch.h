@@ -28,7 +28,7 @@ struct InputSummary {
   std::int64_t unordered_deletes = 0;
   std::int64_t first_event_us = kLatestUs;
   std::int64_t last_event_us = kEarliestUs;
-  changes::Observations seen;
+  changes::Observations seen;  // The last input's summary has the `column_lists` of all, and the others have none.
 };
 
 // A ChangeBatch is what the read round has made of some change files. It does not depend on the table's rows.

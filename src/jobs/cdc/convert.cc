@@ -12,6 +12,7 @@
 #include "jobs/cdc/bronze.h"
 #include "jobs/cdc/day_columns.h"
 #include "jobs/cdc/rounds/fitting.h"
+#include "jobs/cdc/short_ledger.h"
 #include "jobs/cdc/silver.h"
 
 namespace lakehand::cdc {
@@ -199,7 +200,7 @@ class Conversion {
     }
     const auto build_state = [&](const StateWriter& writer) -> Result<NextState> {
       BronzeState state = state_;
-      state.ledger = LH_TRY(ledger.Save(writer));
+      LH_TRY(SaveLedger(writer, ledger, state));
       state.deletes = LH_TRY(CopyDeletes(*old_bronze_, state_.deletes, writer));
       return NextStateOf(state);
     };

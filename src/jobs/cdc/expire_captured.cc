@@ -30,15 +30,16 @@ Result<std::vector<bool>> FilesThatSilverNeeds(const Context& context, const Bro
   return needed;
 }
 
-// Returns whether each path of the ledger may expire. A path with several entries goes by the last.
-Result<std::map<std::string, bool>> JudgeAppliedFiles(const Context& context, Time applied_by) {
+// Returns whether each path of the ledger from `least_path` on may expire. One with several entries goes by the last.
+Result<std::map<std::string, bool>> JudgeAppliedFiles(const Context& context, Time applied_by,
+                                                      std::string_view least_path) {
   std::map<std::string, bool> may_expire;
   const auto bronze = LH_TRY(OpenForReading(context, Tier::kBronze));
   const TableView view = bronze->view();
   // The ways on from such a fault read the files again.
   if (view.state_fault) return may_expire;
   const BronzeState state = LH_TRY(ReadBronzeState(context.pipeline, *bronze));
-  const Ledger ledger = LH_TRY(Ledger::Load(context.store, view.state_folder, state.ledger));
+  const Ledger ledger = LH_TRY(Ledger::Load(context.store, view.state_folder, state.ledger, least_path));
   const std::vector<bool> needed = LH_TRY(FilesThatSilverNeeds(context, state, ledger));
   for (std::size_t i = 0; i < needed.size(); ++i) {
     const LedgerEntry& entry = ledger.entries()[i];
@@ -58,11 +59,11 @@ Result<ExpiredFiles> ExpireCaptured(const Context& context) {
   const std::vector<ObjectInfo> listing = LH_TRY(context.store.List(pipeline.source_location, Depth::kChildren));
 
   const Time applied_by = captured.keep ? context.env().clock.Now() - *captured.keep : Time::min();
-  const auto is_old = [&](const ObjectInfo& file) {
-    return file.modified <= applied_by && checkpoint.Counts(table, file.path);
-  };
+  const auto counts = [&](const ObjectInfo& file) { return checkpoint.Counts(table, file.path); };
+  const auto is_old = [&](const ObjectInfo& file) { return file.modified <= applied_by && counts(file); };
   std::map<std::string, bool> may_expire;
-  if (std::ranges::any_of(listing, is_old)) may_expire = LH_TRY(JudgeAppliedFiles(context, applied_by));
+  if (std::ranges::any_of(listing, is_old))
+    may_expire = LH_TRY(JudgeAppliedFiles(context, applied_by, std::ranges::find_if(listing, counts)->path));
 
   // Going by the writers, and not by the checkpoint's number, leaves an idle pipeline with nothing to commit.
   ExpiredFiles expired;

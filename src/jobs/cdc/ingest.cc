@@ -8,9 +8,11 @@
 #include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/day_columns.h"
 #include "jobs/cdc/ingest_files.h"
+#include "jobs/cdc/key_index.h"
 #include "jobs/cdc/ledger_files.h"
 #include "jobs/cdc/retyping.h"
 #include "jobs/cdc/rounds/column_defaults.h"
+#include "jobs/cdc/short_ledger.h"
 #include "jobs/cdc/target/target.h"
 #include "jobs/cdc/warnings.h"
 #include "rows/hive_type.h"
@@ -49,7 +51,9 @@ class Ingestion {
     }
     if (result_.reloaded) result_.files = files_->entries_read_again();
     result_.files.insert(result_.files.end(), files_->new_entries().begin(), files_->new_entries().end());
+    workers_.reset();  // A cluster's workers empty their staging folder as they end, which spares the cleaner that.
     result_.cleaned = LH_TRY(bronze_.FollowUp(/*must_clean=*/false));
+    result_.table_version = bronze_.view().version;
     return std::move(result_);
   }
 
@@ -77,14 +81,15 @@ class Ingestion {
     state_ = LH_TRY(ReadBronzeState(pipeline_, bronze_));
     if (view_.exists && !state_.adopted) LH_TRY(bronze_.RestoreSettings(state_.key));
     if (pipeline_.captured) has_new_load_ = LH_TRY(StartFromNewLoad(pipeline_, view_, options_, state_));
-    ledger_ = LH_TRY(Ledger::Load(context_.store, view_.state_folder, state_.ledger));
     return {};
   }
 
   Status Open() {
     LH_TRY(LoadState());
-    pending_ = LH_TRY(FindPendingFiles(context_, ledger_, state_, options_.unskip_files));
-    if (pipeline_.captured)
+    LedgerAndFiles found = LH_TRY(OpenLedger(context_, options_, view_.state_folder, state_));
+    ledger_ = std::move(found.ledger);
+    pending_ = std::move(found.pending);
+    if (pipeline_.captured && !ledger_.is_short())
       gives_up_files_ = LH_TRY(CheckNoCapturedFileIsLost(context_, view_, options_, pending_, ledger_, state_));
     for (const auto& [index, entry] : pending_.updated_entries) ledger_.Replace(index, entry);
     if (pending_.reload && pipeline_.on_reload != OnReload::kReplace && !options_.reload) {
@@ -94,6 +99,16 @@ class Ingestion {
     }
     files_.emplace(context_, pending_, state_, ledger_);
     return files_->TakeWaiting(options_);
+  }
+
+  // A restart depends on all the applied files, and may read them again.
+  Status LoadWholeLedger() {
+    ledger_ = LH_TRY(NotFoundAsConflict(Ledger::Load(context_.store, view_.state_folder, state_.ledger)));
+    files_->FindApplied(state_);
+    const auto listing = LH_TRY(context_.store.List(pipeline_.source_location, Depth::kAllFiles));
+    // The waiting files stay at the end, so that they count as they were first listed.
+    pending_.listing.insert(pending_.listing.begin(), listing.begin(), listing.end());
+    return {};
   }
 
   void Warn(std::string_view text) const { context_.env().events.Warn(fmt::format("{}: {}", pipeline_.name, text)); }
@@ -113,6 +128,7 @@ class Ingestion {
       stored_data_ = nullptr;
       StartFromNoRows(nullptr);
     }
+    LH_TRY(LoadKeyRanges(context_, state_.key, base_));
     std::int64_t size_bytes = base_.stored.size_bytes();
     for (const ObjectInfo& file : options_.reload ? pending_.listing : pending_.waiting) size_bytes += file.size_bytes;
     LH_TRY(context_.MakeRoomFor(size_bytes));
@@ -159,6 +175,7 @@ class Ingestion {
   Result<bool> CatchUp() {
     if (replaces() || !LH_TRY(bronze_.CatchUp())) return false;
     base_.stored = LH_TRY(bronze_.ListFiles(std::nullopt));
+    LH_TRY(LoadKeyRanges(context_, state_.key, base_));
     return true;
   }
 
@@ -194,7 +211,9 @@ class Ingestion {
     // A reload may be the very reason why a file does not fit the table.
     const bool has_seen_all =
         merged && std::ranges::all_of(merged->inputs, &std::string::empty, &InputSummary::problem);
-    const Restart restart = LH_TRY(PlanRestartBy(has_seen_all ? merged->inputs : LH_TRY(FindEventsInFiles())));
+    std::vector<InputSummary> events;
+    if (!has_seen_all) events = LH_TRY(FindEventsInFiles());
+    const Restart restart = LH_TRY(PlanRestartBy(has_seen_all ? merged->inputs : events));
     if (restart.waits) return std::nullopt;
     if (restart.load) {
       AdvanceTo(restart);
@@ -269,6 +288,7 @@ class Ingestion {
 
   Result<Restart> PlanRestartBy(std::span<const InputSummary> summaries) {
     const changes::Observations seen = files_->NotePositions(summaries);
+    if (ledger_.is_short() && MayRestart(seen)) LH_TRY(LoadWholeLedger());
     const std::vector<LedgerEntry*> arriving = files_->ToRead();
     const auto applied = options_.reload ? std::span<const LedgerEntry* const>() : files_->applied();
     Restart restart = LH_TRY(PlanRestart({pipeline_, state_, applied, arriving, seen, options_.reload}));
@@ -413,7 +433,7 @@ class Ingestion {
       return StateWithLedger(to);
     };
     result_.written = LH_TRY(bronze_.Commit(write, build_state));
-    return {};
+    return UpdateKeyIndex(context_, bronze_, *workers_, base_, merged, result_.written);
   }
 
   Status SaveLedgerAlone() {
@@ -430,7 +450,7 @@ class Ingestion {
 
   Result<NextState> StateWithLedger(const StateWriter& to) {
     if (!std::exchange(is_in_ledger_, true)) files_->AddToLedger(to.instant);
-    state_.ledger = LH_TRY(ledger_.Save(to));
+    LH_TRY(NotFoundAsConflict(SaveLedger(to, ledger_, state_)));
     return NextStateOf(state_);
   }
 
@@ -459,7 +479,15 @@ class Ingestion {
 Result<IngestResult> Ingest(const Context& context, const IngestOptions& options) {
   const auto bronze =
       LH_TRY(OpenForWriting(context, Tier::kBronze, {.roll_back = options.roll_back, .reloads = options.reload}));
-  return Ingestion(context, options, *bronze).Run();
+  const TableView view = bronze->view();
+  if (options.listing == nullptr || !view.exists || (!view.version.empty() && view.version == options.listed_version))
+    return Ingestion(context, options, *bronze).Run();
+  // Another run may have applied files that are newer than the listing, which would then seem gone or changed.
+  IngestOptions unlisted = options;
+  unlisted.listing = nullptr;
+  IngestResult result = LH_TRY(Ingestion(context, unlisted, *bronze).Run());
+  result.table_version.clear();
+  return result;
 }
 
 Status CheckWaitingFiles(const Context& context) {

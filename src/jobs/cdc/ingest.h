@@ -18,6 +18,9 @@ struct IngestOptions {
   bool reload = false;                   // Every row is made again, from the files since the last full load.
   // A reload goes on even if some of those files are gone, and any ingest if captured files of a topic are.
   bool allow_missing = false;
+  // If the caller has just listed the source with Depth::kAllFiles, this is that listing. It must outlive the ingest.
+  const std::vector<ObjectInfo>* listing = nullptr;
+  std::string listed_version;  // ReadBronzeVersion gave this before the listing began.
 };
 
 // Applies the waiting change files to bronze in one commit, and then finishes the follow-ups. A bad file fails the run

@@ -10,8 +10,13 @@ namespace lakehand::cdc {
 
 IngestFiles::IngestFiles(const Context& context, const PendingFiles& pending, const BronzeState& state, Ledger& ledger)
     : context_(context), pending_(pending), ledger_(ledger) {
-  for (const LedgerEntry& entry : ledger.entries()) {
-    if (state.Holds(entry) && !pending.reload) applied_.push_back(&entry);
+  FindApplied(state);
+}
+
+void IngestFiles::FindApplied(const BronzeState& state) {
+  applied_.clear();
+  for (const LedgerEntry& entry : ledger_.entries()) {
+    if (state.Holds(entry) && !pending_.reload) applied_.push_back(&entry);
   }
 }
 

@@ -19,6 +19,8 @@ class IngestFiles {
   // `context`, `pending` and `ledger` must outlive the IngestFiles.
   IngestFiles(const Context& context, const PendingFiles& pending, const BronzeState& state, Ledger& ledger);
 
+  // Finds `applied` again. Call it when the whole ledger has taken the place of a short one.
+  void FindApplied(const BronzeState& state);
   // Makes a new entry for each waiting file. It must be called first, and once.
   Status TakeWaiting(const IngestOptions& options);
   // Drops the entries of the new files that were to be read, so that they wait for a later run.
@@ -32,7 +34,7 @@ class IngestFiles {
   void ForgetOthers();
 
   // Returns the entries of the files whose changes the table held before this run. They point into the ledger, and are
-  // valid until AddToLedger.
+  // valid until AddToLedger. A short ledger has only a few of them.
   [[nodiscard]] std::span<const LedgerEntry* const> applied() const { return applied_; }
   [[nodiscard]] const std::vector<LedgerEntry>& new_entries() const { return new_; }
   [[nodiscard]] std::vector<LedgerEntry> entries_read_again() const;

@@ -1,5 +1,7 @@
 #include "jobs/cdc/ledger.h"
 
+#include <unordered_set>
+
 #include <arrow/api.h>
 #include <arrow/table_builder.h>
 #include <arrow/util/utf8.h>
@@ -11,6 +13,10 @@ namespace lakehand::cdc {
 namespace {
 
 constexpr std::size_t kMaxRecent = 32;
+// A ledger with no more entries than this in its file keeps the form that release 0.1.0 can read.
+constexpr std::int64_t kMostInSmallLedger = 1024;
+// Each segment has this many times the entries of the next, so there are few, and an entry is seldom written again.
+constexpr std::int64_t kSegmentRatio = 16;
 
 constexpr std::array<std::string_view, 4> kStatusNames{"applied", "skipped", "adopted", "superseded"};
 
@@ -107,6 +113,48 @@ Status AppendEntries(const arrow::RecordBatch& rows, std::vector<LedgerEntry>& e
   return is_understood ? Status() : Fail(ErrorKind::kUnsupported, "an entry of the ledger has an unknown status");
 }
 
+Result<std::unique_ptr<parquet::Reader>> OpenSegment(ObjectStore& store, const StateFolder& folder,
+                                                     const LedgerSegment& segment) {
+  return parquet::Reader::Open(store, folder.PathOf(segment.name), segment.size_bytes);
+}
+
+bool HasOnlyPathsBelow(const parquet::Reader& segment, int row_group, std::string_view path) {
+  const std::optional<parquet::Bounds> bounds = segment.BoundsOf(row_group, "path");
+  const std::string* greatest = bounds ? std::get_if<std::string>(&bounds->max) : nullptr;
+  return greatest != nullptr && *greatest < path;
+}
+
+// Writes one segment, with the entries of the `earlier` ones and then `entries`.
+Result<LedgerSegment> WriteSegment(const StateWriter& to, std::span<const LedgerSegment> earlier,
+                                   std::span<const LedgerEntry> entries) {
+  constexpr std::size_t kBatchEntries = 16'384;
+  const std::string name = to.prefix + "-ledger.parquet";
+  const parquet::WriterOptions options{.row_group_bytes = 8 << 20};
+  const auto writer = LH_TRY(parquet::Writer::Create(to.store, to.folder.PathOf(name), FileSchema(), options));
+  for (const LedgerSegment& segment : earlier) {
+    const auto reader = LH_TRY(OpenSegment(to.store, to.folder, segment));
+    LH_TRY(reader->ScanAll(FileSchema(), [&](const BatchPtr& rows) { return writer->Append(rows); }));
+  }
+  for (std::size_t first = 0; first < entries.size(); first += kBatchEntries) {
+    const BatchPtr rows = LH_TRY(BatchOf(entries.subspan(first, std::min(kBatchEntries, entries.size() - first))));
+    LH_TRY(writer->Append(rows));
+  }
+  const parquet::FileSummary written = LH_TRY(writer->Finish());
+  return LedgerSegment{name, written.size_bytes, written.rows};
+}
+
+// JSON cannot hold a name that is not UTF-8, and a name that came back changed would be applied again.
+bool CanStayRecent(std::span<const LedgerEntry> entries) {
+  const auto is_plain = [](const LedgerEntry& entry) { return arrow::util::UTF8StringToUTF16(entry.path).ok(); };
+  return entries.size() <= kMaxRecent && std::ranges::all_of(entries, is_plain);
+}
+
+std::int64_t CountDistinctPaths(std::span<const LedgerEntry> entries) {
+  std::unordered_set<std::string_view> paths(entries.size());
+  for (const LedgerEntry& entry : entries) paths.insert(entry.path);
+  return std::ssize(paths);
+}
+
 }  // namespace
 
 std::string_view NameOf(LedgerStatus status) { return kStatusNames.at(std::to_underlying(status)); }
@@ -132,41 +180,100 @@ void from_json(const Json& json, LedgerEntry& entry) {
   });
 }
 
-Result<Ledger> Ledger::Load(ObjectStore& store, const StateFolder& folder, const StoredLedger& stored) {
+Status ForEachStamp(ObjectStore& store, const StateFolder& folder, const StoredLedger& stored,
+                    const std::function<void(const FileStamp&)>& visit) {
+  arrow::FieldVector fields;
+  for (const char* name : {"path", "stamp", "size_bytes", "modified_us", "moved_us"})
+    fields.push_back(FileSchema()->GetFieldByName(name));
+  const auto visit_rows = [&](const BatchPtr& rows) -> Status {
+    const arrow::ArrayVector& columns = rows->columns();
+    const auto text = [&](std::size_t column, std::int64_t row) {
+      return static_cast<const arrow::StringArray&>(*columns[column]).GetView(row);
+    };
+    const auto number = [&](std::size_t column, std::int64_t row) -> std::int64_t {
+      const auto& values = static_cast<const arrow::Int64Array&>(*columns[column]);
+      return values.IsNull(row) ? 0 : values.Value(row);
+    };
+    for (std::int64_t row = 0; row < rows->num_rows(); ++row)
+      visit({text(0, row), text(1, row), number(2, row), std::max(number(3, row), number(4, row))});
+    return {};
+  };
+  for (const LedgerSegment& segment : stored.segments) {
+    const auto reader = LH_TRY(OpenSegment(store, folder, segment));
+    LH_TRY(reader->ScanAll(arrow::schema(fields), visit_rows));
+  }
+  for (const LedgerEntry& entry : stored.recent)
+    visit({entry.path, entry.etag, entry.size_bytes, std::max(entry.modified_us, entry.moved_us)});
+  return {};
+}
+
+Result<Ledger> Ledger::Load(ObjectStore& store, const StateFolder& folder, const StoredLedger& stored,
+                            std::string_view least_path) {
   Ledger ledger;
   auto& entries = ledger.entries_;
+  ledger.segments_ = stored.segments;
   if (!stored.file.empty()) {
-    const auto reader = LH_TRY(parquet::Reader::Open(store, folder.PathOf(stored.file)));
-    LH_TRY(reader->ScanAll(FileSchema(), [&](const BatchPtr& rows) { return AppendEntries(*rows, entries); }));
+    const ObjectInfo file = LH_TRY(store.Stat(folder.PathOf(stored.file)));
+    ledger.segments_.push_back({stored.file, file.size_bytes});
   }
-  ledger.file_ = stored.file;
+  for (LedgerSegment& segment : ledger.segments_) {
+    const auto reader = LH_TRY(OpenSegment(store, folder, segment));
+    segment.entries = reader->rows();
+    for (int row_group = 0; row_group < std::ssize(reader->row_groups()); ++row_group) {
+      if (HasOnlyPathsBelow(*reader, row_group, least_path)) continue;
+      LH_TRY(
+          reader->Scan(row_group, FileSchema(), [&](const BatchPtr& rows) { return AppendEntries(*rows, entries); }));
+    }
+  }
   ledger.filed_ = entries.size();
   entries.insert(entries.end(), stored.recent.begin(), stored.recent.end());
   return ledger;
 }
 
+Ledger Ledger::Short(const StoredLedger& stored) {
+  Ledger ledger;
+  ledger.entries_ = stored.witnesses;
+  ledger.entries_.insert(ledger.entries_.end(), stored.recent.begin(), stored.recent.end());
+  ledger.segments_ = stored.segments;
+  ledger.filed_ = stored.witnesses.size();
+  ledger.is_short_ = true;
+  ledger.paths_ = stored.paths;
+  return ledger;
+}
+
+void Ledger::Add(LedgerEntry entry) {
+  entries_.push_back(std::move(entry));
+  ++paths_;
+}
+
 void Ledger::Replace(std::size_t index, LedgerEntry entry) {
+  LH_CHECK(!is_short_);
   entries_[index] = std::move(entry);
-  file_is_stale_ |= index < filed_;
+  first_replaced_ = std::min(first_replaced_, index);
 }
 
 Result<StoredLedger> Ledger::Save(const StateWriter& to) const {
-  constexpr std::size_t kBatchEntries = 16'384;
-  const auto recent = std::span(entries_).subspan(filed_);
-  // JSON cannot hold a name that is not UTF-8, and a name that came back changed would be applied again.
-  const bool is_plain = std::ranges::all_of(
-      recent, [](const LedgerEntry& entry) { return arrow::util::UTF8StringToUTF16(entry.path).ok(); });
-  if (!file_is_stale_ && is_plain && recent.size() <= kMaxRecent)
-    return StoredLedger{file_, {recent.begin(), recent.end()}};
-  std::string file = to.prefix + "-ledger.parquet";
-  const auto writer = LH_TRY(parquet::Writer::Create(to.store, to.folder.PathOf(file), FileSchema(), {}));
-  for (std::size_t first = 0; first < entries_.size(); first += kBatchEntries) {
-    const auto batch = std::span(entries_).subspan(first, std::min(kBatchEntries, entries_.size() - first));
-    const BatchPtr rows = LH_TRY(BatchOf(batch));
-    LH_TRY(writer->Append(rows));
+  StoredLedger stored{.segments = segments_};
+  std::vector<LedgerSegment>& kept = stored.segments;
+  std::size_t filed = filed_;
+  for (; filed > first_replaced_; kept.pop_back()) filed -= kept.back().entries;
+  const auto unfiled = std::span(entries_).subspan(filed);
+  if (CanStayRecent(unfiled)) {
+    stored.recent.assign(unfiled.begin(), unfiled.end());
+  } else {
+    std::int64_t joined = std::ssize(unfiled);
+    for (; !kept.empty() && kept.back().entries < std::max(kSegmentRatio * joined, kMostInSmallLedger); kept.pop_back())
+      joined += kept.back().entries;
+    LedgerSegment written = LH_TRY(is_short_ ? WriteSegment(to, std::span(segments_).subspan(kept.size()), unfiled)
+                                             : WriteSegment(to, {}, std::span(entries_).last(joined)));
+    kept.push_back(std::move(written));
   }
-  LH_TRY(writer->Finish());
-  return StoredLedger{std::move(file), {}};
+  if (kept.size() == 1 && kept.front().entries <= kMostInSmallLedger) {
+    stored.file = kept.front().name;
+    kept.clear();
+  }
+  if (!kept.empty()) stored.paths = is_short_ ? paths_ : CountDistinctPaths(entries_);
+  return stored;
 }
 
 }  // namespace lakehand::cdc

@@ -21,8 +21,7 @@ class WrittenTimes {
  public:
   WrittenTimes(const changes::Source& source, std::span<const LedgerEntry* const> applied) {
     for (const LedgerEntry* entry : applied) {
-      const bool has_written_time = !entry->has_positions() || entry->file_time_us == entry->modified_us;
-      if (!has_written_time || entry->changes == 0 || changes::IsLoadFile(source, entry->path)) continue;
+      if (!GaveTimeOfWriting(source, *entry)) continue;
       std::int64_t& written_us = by_name_[MicrosInName(source, *entry).value_or(0)];
       written_us = std::max(written_us, entry->modified_us);
     }
@@ -91,6 +90,11 @@ bool EndsBefore(const LedgerEntry& entry, const changes::LogPoint& point) {
 
 bool OrdersByFileTime(const changes::Source& source) {
   return std::ranges::contains(source.order_by, changes::kSourceTime);
+}
+
+bool GaveTimeOfWriting(const changes::Source& source, const LedgerEntry& entry) {
+  const bool has_written_time = !entry.has_positions() || entry.file_time_us == entry.modified_us;
+  return has_written_time && entry.changes != 0 && !changes::IsLoadFile(source, entry.path);
 }
 
 void SetFileTimes(const changes::Source& source, std::span<const LedgerEntry* const> applied,

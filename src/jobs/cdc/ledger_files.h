@@ -26,6 +26,8 @@ bool EndsBefore(const LedgerEntry& entry, const changes::LogPoint& point);
 // would sort wrongly against theirs.
 void SetFileTimes(const changes::Source& source, std::span<const LedgerEntry* const> applied,
                   std::span<LedgerEntry* const> arriving);
+// Returns whether the entry's file is no load, and has changes that got its time of writing if they had none.
+bool GaveTimeOfWriting(const changes::Source& source, const LedgerEntry& entry);
 // Returns whether changes without a time of their own are ordered by their files' times.
 bool OrdersByFileTime(const changes::Source& source);
 

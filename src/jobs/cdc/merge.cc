@@ -1,21 +1,15 @@
 #include "jobs/cdc/merge.h"
 
 #include <ranges>
+#include <utility>
 
 #include <arrow/api.h>
 
-#include "jobs/cdc/rounds/footers.h"
-#include "jobs/cdc/rounds/locate.h"
+#include "jobs/cdc/find_rows.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
 namespace {
-
-std::int64_t SizeOf(const std::vector<merge::ShuffleBlock>& blocks) {
-  std::int64_t total_bytes = 0;
-  for (const merge::ShuffleBlock& block : blocks) total_bytes += block.size_bytes;
-  return total_bytes;
-}
 
 // A Merger decides what one batch does to the base's rows.
 class Merger {
@@ -28,8 +22,7 @@ class Merger {
         merged_(std::move(start)),
         batch_(*merged_.batch),
         slices_(batch_.slices) {
-    resolve_.blocks = batch_.blocks;
-    resolve_.bucket_bits = batch_.bucket_bits;
+    resolve_.shuffle = {batch_.bucket_bits, batch_.blocks};
     resolve_.run_of_split = batch_.run_of_split;
     resolve_.partitions_of_split = batch_.partitions_of_split;
     resolve_.order = batch_.order;
@@ -39,40 +32,23 @@ class Merger {
   // With `every_key`, the keys that have no change are merged too.
   Result<Merged> Run(bool every_key) {
     resolve_.every_key = every_key;
-    if (!batch_.blocks.empty() || every_key) LH_TRY(NotFoundAsConflict(Locate()));
+    if (!batch_.blocks.empty() || every_key) {
+      std::vector<merge::ShuffleBlock> stored =
+          LH_TRY(NotFoundAsConflict(FindStoredRows(env_, workers_, batch_, merged_.schema, base_, every_key)));
+      MoveInto(resolve_.shuffle.blocks, stored);
+    }
     return NotFoundAsConflict(Resolve());
   }
 
  private:
-  Status Locate() {
-    std::vector<LocateTask> tasks = LH_TRY(SelectRowGroups());
-    for (const DeletesFile& file : base_.deletes) {
-      if (batch_.order.empty() && file.greatest_order <= batch_.least_order) continue;
-      tasks.push_back({.file = {base_.state_folder.PathOf(file.name), file.size_bytes}, .holds_deletes = true});
-    }
-    LocatePlan plan{.rules = batch_.rules,
-                    .every_key = resolve_.every_key,
-                    .least_order = batch_.least_order,
-                    .forget_deletes_before_ms = base_.forget_deletes_before_ms,
-                    .bucket_bits = batch_.bucket_bits,
-                    .reading = base_.stored.reading};
-    plan.schema = LH_TRY(merge::PackSchema(merged_.schema));
-    // Each worker would read all the batch's keys for a filter of its own, which only a small batch is worth.
-    const jobs::WorkerCapacity capacity = workers_.capacity();
-    plan.filters = !plan.every_key && (!capacity.is_remote || SizeOf(batch_.blocks) <= capacity.task_bytes / 4);
-    if (plan.filters) plan.batch = batch_.blocks;
-    env_.events.BeginStep("finding stored rows", std::ssize(tasks), Unit::kItems);
-    auto outputs = LH_TRY(jobs::RunRound<LocateRound>(workers_, plan, tasks));
-    for (auto& blocks : outputs) MoveInto(resolve_.blocks, blocks);
-    return {};
-  }
-
   Result<Merged> Resolve() {
     if (batch_.partial_bytes > 0) LH_TRY(ListRowLocations());
-    const auto tasks = SplitBuckets();
+    const auto tasks = LH_TRY(DivideShuffle(env_, workers_, resolve_.shuffle, 2 * batch_.partial_bytes));
+    resolve_.shuffles_rows = workers_.capacity().is_remote && tasks.size() > kMostReadDirectly;
     env_.events.BeginStep("choosing rows", std::ssize(tasks), Unit::kItems);
     auto outputs = LH_TRY(jobs::RunRound<ResolveRound>(workers_, resolve_, tasks));
     for (ResolveOutput& output : outputs) Collect(output);
+    LH_TRY(GatherRowLists());
     LH_TRY(FillAcrossKeys());
     for (merge::RowSlice& slice : slices_) {
       NewRows& new_rows = NewRowsOf(slice.partition);
@@ -102,6 +78,16 @@ class Merger {
     return {};
   }
 
+  Status GatherRowLists() {
+    if (shuffled_rows_.empty()) return {};
+    ShufflePlan plan{batch_.bucket_bits, std::exchange(shuffled_rows_, {})};
+    const auto tasks = LH_TRY(DivideShuffle(env_, workers_, plan, 0));
+    env_.events.BeginStep("listing rows by file", std::ssize(tasks), Unit::kItems);
+    auto outputs = LH_TRY(jobs::RunRound<GatherRound>(workers_, plan, tasks));
+    for (RowLists& lists : outputs) Collect(lists);
+    return {};
+  }
+
   Status FillAcrossKeys() {
     constexpr std::size_t kRowsInTask = 1024;
     if (unfilled_.empty()) return {};
@@ -114,43 +100,11 @@ class Merger {
     return {};
   }
 
-  Result<std::vector<LocateTask>> SelectRowGroups() {
-    std::vector<StoredFile> files;
-    std::vector<std::uint32_t> splits;
-    for (std::uint32_t i = 0; i < base_.stored.files.size(); ++i) {
-      if (!batch_.keys.MayOverlap(base_.stored.files[i].key_bounds)) continue;
-      files.push_back(base_.stored.files[i].file);
-      splits.push_back(i);
-    }
-    env_.events.BeginStep("reading footers", std::ssize(files), Unit::kItems);
-    const FootersPlan plan{batch_.rules.key.fields.front(), batch_.keys, base_.stored.reading};
-    auto row_groups = LH_TRY(jobs::RunRound<FootersRound>(workers_, plan, files));
-    std::vector<LocateTask> tasks;
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      if (!row_groups[i].empty()) tasks.push_back({splits[i], std::move(files[i]), std::move(row_groups[i])});
-    }
-    return tasks;
-  }
-
-  [[nodiscard]] std::vector<merge::BucketRange> SplitBuckets() const {
-    constexpr std::int64_t kWorthATaskBytes = 512 << 10;
-    const std::int64_t total_bytes = (2 * batch_.partial_bytes) + SizeOf(resolve_.blocks);
-    if (total_bytes == 0) return {};
-    const std::int64_t buckets = std::int64_t{1} << resolve_.bucket_bits;
-    const jobs::WorkerCapacity capacity = workers_.capacity();
-    // Every task reads from every shuffle block. In memory, small tasks suit the caches; from storage, large ones save
-    // requests.
-    const std::int64_t task_bytes =
-        std::min<std::int64_t>(capacity.task_bytes / 4, capacity.is_remote ? 1 << 30 : 16 << 20);
-    const std::int64_t for_memory = total_bytes / task_bytes;
-    const std::int64_t for_threads = std::min<std::int64_t>(total_bytes / kWorthATaskBytes, capacity.cores - 1);
-    const std::int64_t count = std::min(1 + std::max(for_memory, for_threads), buckets);
-    std::vector<merge::BucketRange> ranges;
-    for (std::int64_t i = 0; i < count; ++i) {
-      ranges.push_back(
-          {static_cast<std::uint32_t>(i * buckets / count), static_cast<std::uint32_t>((i + 1) * buckets / count)});
-    }
-    return ranges;
+  void Collect(RowLists& lists) {
+    for (auto& [file, list] : lists.dropped) merged_.dropped[file].push_back(std::move(list));
+    for (auto& [partition, list] : lists.superseded) NewRowsOf(partition).superseded.push_back(std::move(list));
+    for (auto& [partition, list] : lists.inherited_ids) NewRowsOf(partition).inherited_ids.push_back(std::move(list));
+    MoveInto(shuffled_rows_, lists.shuffled);
   }
 
   void Collect(Filled& filled) {
@@ -166,9 +120,7 @@ class Merger {
     counts.late += output.counts.late;
     counts.duplicates += output.counts.duplicates;
     counts.ties += output.counts.ties;
-    for (auto& [file, list] : output.dropped) merged_.dropped[file].push_back(std::move(list));
-    for (auto& [partition, list] : output.superseded) NewRowsOf(partition).superseded.push_back(std::move(list));
-    for (auto& [partition, list] : output.inherited_ids) NewRowsOf(partition).inherited_ids.push_back(std::move(list));
+    Collect(output.lists);
     Collect(output.filled);
     MoveInto(unfilled_, output.unfilled);
     MoveInto(old_keys_, output.old_keys);
@@ -183,6 +135,7 @@ class Merger {
   const ChangeBatch& batch_;
   ResolvePlan resolve_;
   std::vector<merge::RowSlice> slices_;  // These are the batch's, and those of the filled rows.
+  std::vector<merge::ShuffleBlock> shuffled_rows_;
   std::vector<RowVersions> unfilled_;
   std::vector<OldKey> old_keys_;
 };

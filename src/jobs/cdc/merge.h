@@ -10,8 +10,7 @@
 #include "jobs/cdc/rounds/resolve.h"
 #include "jobs/cdc/target/stored_files.h"
 
-// These functions run the rounds that decide a merge: read, footers, locate, resolve and fill. They write nothing but
-// scratch.
+// These functions run the rounds that decide a merge, from read to resolve and fill. They write nothing but scratch.
 
 namespace lakehand::cdc {
 

@@ -1,6 +1,8 @@
 #include "jobs/cdc/packing.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace lakehand::cdc {
 namespace {
@@ -16,8 +18,18 @@ struct Bin {
 // Returns a guess at a row slice's size in Parquet. The write round starts another file if one grows too large.
 std::int64_t StoredBytes(const merge::RowSlice& slice) { return slice.size_bytes / 3; }
 
+// Appends those of `lists` that may have a row of one of `splits`.
+void AddListsOfSplits(const std::vector<RowList>& lists, const std::set<std::uint32_t>& splits,
+                      std::vector<RowList>& to) {
+  for (const RowList& list : lists) {
+    const auto split = splits.lower_bound(list.least_split);
+    if (split != splits.end() && *split <= list.greatest_split) to.push_back(list);
+  }
+}
+
 // Puts the new rows into `bins` in order, and adds more bins when those are full.
 void FillBins(const NewRows& new_rows, const std::string& partition, std::int64_t file_bytes, std::vector<Bin>& bins) {
+  std::map<std::size_t, std::set<std::uint32_t>> splits_of_bin;
   std::size_t next = 0;
   for (const merge::RowSlice& slice : new_rows.slices) {
     const auto takes_it = [&](const Bin& bin) {
@@ -27,12 +39,13 @@ void FillBins(const NewRows& new_rows, const std::string& partition, std::int64_
     };
     while (next < bins.size() && !takes_it(bins[next])) ++next;
     if (next == bins.size()) bins.push_back({{.partition = partition}});
-    if (bins[next].task.slices.empty()) {
-      bins[next].task.superseded = new_rows.superseded;
-      bins[next].task.inherited_ids = new_rows.inherited_ids;
-    }
+    splits_of_bin[next].insert(slice.split);
     bins[next].task.slices.push_back(slice);
     bins[next].size_bytes += StoredBytes(slice);
+  }
+  for (const auto& [bin, splits] : splits_of_bin) {
+    AddListsOfSplits(new_rows.superseded, splits, bins[bin].task.superseded);
+    AddListsOfSplits(new_rows.inherited_ids, splits, bins[bin].task.inherited_ids);
   }
 }
 

@@ -133,10 +133,14 @@ LedgerEntry UpdatedEntry(const ListedFile& listed, const SourceFacts& source) {
   return entry;
 }
 
+std::vector<ObjectInfo> WithLoadFirst(const changes::Source& source, std::vector<ObjectInfo> files) {
+  std::ranges::stable_partition(files, [&](const ObjectInfo& file) { return changes::IsLoadFile(source, file.path); });
+  return files;
+}
+
 }  // namespace
 
-Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context) {
-  auto files = LH_TRY(context.store.List(context.pipeline.source_location, Depth::kAllFiles));
+std::vector<ObjectInfo> ChangeFilesAmong(const Context& context, std::vector<ObjectInfo> files) {
   std::erase_if(files, [](const ObjectInfo& file) { return !changes::IsChangeFile(file.path); });
   if (const std::optional<Captured>& captured = context.pipeline.captured) {
     const capture::CapturedTable& table = captured->entry();
@@ -147,9 +151,16 @@ Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context) {
                                           JoinPath(context.pipeline.source_location, link.path)));
   }
   std::erase_if(files, [](const ObjectInfo& file) { return file.is_folder; });
-  std::ranges::stable_partition(
-      files, [&](const auto& file) { return changes::IsLoadFile(context.pipeline.source, file.path); });
   return files;
+}
+
+Result<std::vector<ObjectInfo>> ListChangeFilesByPath(const Context& context) {
+  auto files = LH_TRY(context.store.List(context.pipeline.source_location, Depth::kAllFiles));
+  return ChangeFilesAmong(context, std::move(files));
+}
+
+Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context) {
+  return WithLoadFirst(context.pipeline.source, LH_TRY(ListChangeFilesByPath(context)));
 }
 
 std::string_view WhyUnfinished(const ObjectInfo& file) {
@@ -176,10 +187,10 @@ Status HashEntries(const Context& context, std::span<LedgerEntry> entries) {
   });
 }
 
-Result<PendingFiles> FindPendingFiles(const Context& context, const Ledger& ledger, const BronzeState& state,
-                                      std::span<const std::string> unskipped) {
+Result<PendingFiles> CompareWithLedger(const Context& context, std::vector<ObjectInfo> files, const Ledger& ledger,
+                                       const BronzeState& state, std::span<const std::string> unskipped) {
   PendingFiles pending;
-  pending.listing = LH_TRY(ListChangeFiles(context));
+  pending.listing = WithLoadFirst(context.pipeline.source, std::move(files));
   Comparison found = LH_TRY(MatchByPath(context, ledger, pending.listing));
   LH_TRY(MatchRenamed(context, found));
   pending.is_emptied = found.unfinished.empty() && std::ranges::none_of(found.files, &ListedFile::entry) &&
@@ -209,6 +220,11 @@ Result<PendingFiles> FindPendingFiles(const Context& context, const Ledger& ledg
   }
   pending.applied_bytes = LH_TRY(FindGrown(context, ledger, perhaps_grown));
   return pending;
+}
+
+Result<PendingFiles> FindPendingFiles(const Context& context, const Ledger& ledger, const BronzeState& state) {
+  auto files = LH_TRY(ListChangeFilesByPath(context));
+  return CompareWithLedger(context, std::move(files), ledger, state);
 }
 
 }  // namespace lakehand::cdc

@@ -26,14 +26,20 @@ struct PendingFiles {
   Time reloaded_at;                   // The first file of that reload has this time.
 };
 
-// Lists the source's change files, a full load first. It warns of each link to a folder, and leaves it out. Of captured
-// files it lists those that count.
+// Returns the change files in a listing of the source, in its order. It warns of each link to a folder, and leaves it
+// out. Of captured files it returns those that count.
+std::vector<ObjectInfo> ChangeFilesAmong(const Context& context, std::vector<ObjectInfo> files);
+// These two list the source, and return those change files. The second puts a full load first.
+Result<std::vector<ObjectInfo>> ListChangeFilesByPath(const Context& context);
 Result<std::vector<ObjectInfo>> ListChangeFiles(const Context& context);
 
-// Lists the source and compares it with `ledger`, by the rules of file_state.h. It reads a file only where its size,
-// etag and time leave a doubt, and writes nothing. A skipped file whose path is in `unskipped` counts as waiting.
-Result<PendingFiles> FindPendingFiles(const Context& context, const Ledger& ledger, const BronzeState& state,
-                                      std::span<const std::string> unskipped = {});
+// Compares `files`, which ChangeFilesAmong has chosen, with `ledger`, by the rules of file_state.h. It reads a file
+// only where its size, etag and time leave a doubt, and writes nothing. A skipped file whose path is in `unskipped`
+// counts as waiting.
+Result<PendingFiles> CompareWithLedger(const Context& context, std::vector<ObjectInfo> files, const Ledger& ledger,
+                                       const BronzeState& state, std::span<const std::string> unskipped = {});
+// Lists the source, and compares it with `ledger` in that way.
+Result<PendingFiles> FindPendingFiles(const Context& context, const Ledger& ledger, const BronzeState& state);
 
 // Returns why a file of PendingFiles::unfinished is not read yet, as part of a sentence.
 std::string_view WhyUnfinished(const ObjectInfo& file);

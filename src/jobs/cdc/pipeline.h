@@ -94,6 +94,8 @@ struct Pipeline {
   bool delta_encodings = true;
   bool pad_partitions = false;
   std::int64_t file_bytes = 64 << 20;
+  // The files that would gain from key indexes get them once they have this size together. Only tests change it.
+  std::int64_t least_indexed_bytes = 32 << 20;
   Duration keep_superseded{};
   Bronze bronze;
   std::optional<Silver> silver;

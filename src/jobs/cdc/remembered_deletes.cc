@@ -9,9 +9,15 @@
 namespace lakehand::cdc {
 namespace {
 
-// At a commit every 15 minutes, a file of the top level spans under three days, and a month takes some 40 files.
 constexpr std::size_t kFilesPerCompaction = 16;
-constexpr int kTopLevel = 2;
+
+// A file stays until its newest delete expires, so large ones are joined only if they span a tenth of the term or less.
+bool ShouldJoinDeletes(std::span<const DeletesFile> files, const DeletesUpdate& update) {
+  constexpr int kFirstLargeLevel = 2;
+  if (files.front().level != files.back().level) return false;
+  const std::int64_t span_ms = files.back().newest_ms - files.front().newest_ms;
+  return files.back().level < kFirstLargeLevel || span_ms <= (update.now_ms - update.forget_before_ms) / 10;
+}
 
 Result<DeletesFile> WriteFile(const StateWriter& to, DeletesFile file,
                               const std::function<Status(parquet::Writer&)>& fill) {
@@ -71,7 +77,7 @@ Result<std::vector<DeletesFile>> RememberDeletes(const StateWriter& to, Scratch&
   files.push_back(LH_TRY(WriteNew(to, scratch, update, deletes)));
   while (files.size() >= kFilesPerCompaction) {
     const auto tail = std::span(files).last(kFilesPerCompaction);
-    if (tail.front().level != tail.back().level || tail.back().level == kTopLevel) break;
+    if (!ShouldJoinDeletes(tail, update)) break;
     DeletesFile joined = LH_TRY(Compact(to, tail));
     files.resize(files.size() - kFilesPerCompaction);
     files.push_back(std::move(joined));

@@ -235,6 +235,10 @@ class Planner {
 
 }  // namespace
 
+bool MayRestart(const changes::Observations& seen) {
+  return !seen.truncates.empty() || !seen.drops.empty() || seen.snapshot.rows != 0 || !seen.load_position.empty();
+}
+
 Result<Restart> PlanRestart(const FeedHistory& history) { return Planner(history).Plan(); }
 
 }  // namespace lakehand::cdc

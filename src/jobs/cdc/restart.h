@@ -31,6 +31,9 @@ struct Restart {
   std::vector<std::string> warnings;
 };
 
+// Returns false if PlanRestart has nothing to do about files that showed `seen`, whatever files were applied.
+bool MayRestart(const changes::Observations& seen);
+
 // Returns the Restart that the settings `on-truncate` and `on-reload` ask for, given the truncates and loads in the
 // arriving files. Fails with kUnsupported if one of those settings says to stop. It reads no file.
 Result<Restart> PlanRestart(const FeedHistory& history);

@@ -51,6 +51,8 @@ struct IngestResult {
   std::vector<changes::Caveat> caveats;
   Written written;
   Cleaned cleaned;
+  // This is bronze's TableView::version when the run ended. It is empty if IngestOptions::listing was too old.
+  std::string table_version;
 };
 
 // A DayAction says whether a silver day was copied from bronze, was rebuilt from change files, existed already, or

@@ -33,6 +33,7 @@ struct StateWriter {
 struct NextState {
   Json content;
   std::vector<std::string> files;
+  int version = 1;  // A reader must know this version of the state's format in order to understand `content`.
 };
 
 }  // namespace lakehand::cdc

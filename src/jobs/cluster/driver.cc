@@ -4,6 +4,7 @@
 #include <set>
 
 #include "jobs/cluster/staging.h"
+#include "jobs/cluster/staging_rounds.h"
 #include "jobs/task_memory.h"
 
 namespace lakehand::cluster {
@@ -23,41 +24,34 @@ std::size_t BatchCount(std::size_t tasks, jobs::Workload workload, const Schedul
 class ClusterPool final : public jobs::WorkerPool {
  public:
   ClusterPool(const Env& env, const Scheduler& scheduler, std::mutex& scheduling, ObjectStore& target,
-              RoundRequest request)
+              RoundRequest request, StagingPlan staging)
       : env_(env),
         scheduler_(scheduler),
         scheduling_(scheduling),
-        target_(target),
         request_(std::move(request)),
-        scratch_(MakeSharedScratch(env, target, request_.staging)) {}
+        staging_(std::move(staging)),
+        scratch_(MakeSharedScratch(env, target, staging_.folder)) {}
 
-  // Task i goes to batch i modulo the number of batches, so the longest tasks are handed out first.
+  // The job's cleaner deletes whatever stays in the staging folder, but only after a small job is that quick.
+  ~ClusterPool() override {
+    constexpr std::size_t kTasksWorthClearing = 256;
+    if (staging_.folder.empty() || tasks_run_ < kTasksWorthClearing) return;
+    std::vector<Json> tasks;
+    for (const std::string& subfolder : StagingSubfolders(staging_.folder)) tasks.emplace_back(subfolder);
+    const Result<Answers> cleared = Send(jobs::kRoundOf<ClearRound>, Json(staging_), tasks, "");
+    if (!cleared) env_.events.Trace("the staging folder is left to the cleaner: " + cleared.error().message);
+  }
+
   Result<std::vector<Json>> Run(const jobs::RoundKind& kind, const Json& plan,
                                 const std::vector<Json>& tasks) override {
-    const std::size_t count = BatchCount(tasks.size(), kind.workload, scheduler_);
-    std::vector<std::string> batches;
-    for (std::size_t batch = 0; batch < count; ++batch) {
-      Json own = Json::array();
-      for (std::size_t i = batch; i < tasks.size(); i += count) own.push_back(tasks[i]);
-      batches.push_back(Encode(own));
+    tasks_run_ += tasks.size();
+    Answers answers = LH_TRY(Send(kind, plan, tasks, staging_.folder));
+    if (!answers.moves.empty()) {
+      // Workers know nothing of the table's lease. If it is lost, this write fails, and no file is moved.
+      LH_TRY(scratch_->Save(""));
+      LH_TRY(Send(jobs::kRoundOf<MoveRound>, Json(staging_), answers.moves, ""));
     }
-    request_.round = kind.name;
-    request_.plan = plan;
-    env_.events.BeginStep(fmt::format("{}: {} tasks on the cluster", kind.name, tasks.size()), 0, Unit::kItems);
-    const auto replies = LH_TRY(Schedule(batches));
-
-    std::vector<Json> outputs(tasks.size());
-    std::vector<StagedFile> files;
-    for (std::size_t batch = 0; batch < count; ++batch) {
-      Reply reply = LH_TRY(FromJson<Reply>(LH_TRY(Decode(replies.at(batch)))));
-      for (std::size_t i = batch; i < tasks.size(); i += count) outputs[i] = std::move(reply.outputs.at(i / count));
-      std::ranges::move(reply.files, std::back_inserter(files));
-      for (const std::string& warning : reply.warnings) {
-        if (warned_.insert(warning).second) env_.events.Warn(warning);
-      }
-    }
-    LH_TRY(CopyStagedFiles(env_, target_, request_.staging, std::move(files)));
-    return outputs;
+    return std::move(answers.outputs);
   }
 
   Scratch& scratch() override { return *scratch_; }
@@ -69,6 +63,42 @@ class ClusterPool final : public jobs::WorkerPool {
   }
 
  private:
+  struct Answers {
+    std::vector<Json> outputs;
+    std::vector<Json> moves;  // These are the tasks that move the staged files of the attempts that count.
+  };
+
+  // Task i goes to batch i modulo the number of batches, so the longest tasks are handed out first. The tasks write in
+  // place if `staging` is empty.
+  Result<Answers> Send(const jobs::RoundKind& kind, const Json& plan, const std::vector<Json>& tasks,
+                       const std::string& staging) {
+    const std::size_t count = BatchCount(tasks.size(), kind.workload, scheduler_);
+    std::vector<std::string> batches;
+    for (std::size_t batch = 0; batch < count; ++batch) {
+      Json own = Json::array();
+      for (std::size_t i = batch; i < tasks.size(); i += count) own.push_back(tasks[i]);
+      batches.push_back(Encode(own));
+    }
+    request_.round = kind.name;
+    request_.plan = plan;
+    request_.staging = staging;
+    env_.events.BeginStep(fmt::format("{}: {} tasks on the cluster", kind.name, tasks.size()), 0, Unit::kItems);
+    const auto replies = LH_TRY(Schedule(batches));
+
+    Answers answers;
+    answers.outputs.resize(tasks.size());
+    for (std::size_t batch = 0; batch < count; ++batch) {
+      Reply reply = LH_TRY(FromJson<Reply>(LH_TRY(Decode(replies.at(batch)))));
+      for (std::size_t i = batch; i < tasks.size(); i += count)
+        answers.outputs[i] = std::move(reply.outputs.at(i / count));
+      if (!reply.files.empty()) answers.moves.emplace_back(reply.files);
+      for (const std::string& warning : reply.warnings) {
+        if (warned_.insert(warning).second) env_.events.Warn(warning);
+      }
+    }
+    return answers;
+  }
+
   Result<std::vector<std::string>> Schedule(const std::vector<std::string>& batches) {
     const std::scoped_lock lock(scheduling_);
     LH_TRY(env_.cancellation.Check());
@@ -78,10 +108,11 @@ class ClusterPool final : public jobs::WorkerPool {
   const Env& env_;
   const Scheduler& scheduler_;
   std::mutex& scheduling_;
-  ObjectStore& target_;
   RoundRequest request_;
+  StagingPlan staging_;
   std::unique_ptr<Scratch> scratch_;
   std::set<std::string> warned_;
+  std::size_t tasks_run_ = 0;
 };
 
 class ClusterExecutor final : public jobs::Executor {
@@ -93,8 +124,10 @@ class ClusterExecutor final : public jobs::Executor {
     RoundRequest request{.build = ThisBuild(), .threads = scheduler_.threads, .memory_bytes = scheduler_.memory_bytes};
     request.source = LH_TRY(find_access_(storage.source, storage.source_folders));
     request.target = LH_TRY(find_access_(storage.target, storage.target_folders));
-    if (storage.claim_staging) request.staging = LH_TRY(storage.claim_staging());
-    return std::make_unique<ClusterPool>(env, scheduler_, scheduling_, storage.target, std::move(request));
+    StagingPlan staging{.target_folders = storage.target_folders};
+    if (storage.claim_staging) staging.folder = LH_TRY(storage.claim_staging());
+    return std::make_unique<ClusterPool>(env, scheduler_, scheduling_, storage.target, std::move(request),
+                                         std::move(staging));
   }
 
  private:

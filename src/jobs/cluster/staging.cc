@@ -29,7 +29,7 @@ class SharedScratch final : public Scratch {
  private:
   [[nodiscard]] Result<std::string> PathOf(const std::string& name) const {
     if (folder_.empty()) return Fail(ErrorKind::kFailed, "this job has no staging folder");
-    return JoinPath(folder_, name);
+    return StagedPath(folder_, name);
   }
 
   const Env& env_;
@@ -37,14 +37,17 @@ class SharedScratch final : public Scratch {
   std::string folder_;
 };
 
-Status PromoteOne(ObjectStore& store, const std::string& folder, const StagedFile& file) {
-  if (file.staged.empty()) return store.Put(file.path, "");
-  const std::int64_t size_bytes = LH_TRY(store.Copy(store, JoinPath(folder, file.staged), file.path));
-  if (size_bytes == file.size_bytes) return {};
-  return Fail(ErrorKind::kFailed, "{} has {} bytes, but its task wrote {}", file.path, size_bytes, file.size_bytes);
+}  // namespace
+
+std::string StagedPath(const std::string& folder, std::string_view name) {
+  return JoinPath(JoinPath(folder, name.substr(0, 2)), name);
 }
 
-}  // namespace
+std::vector<std::string> StagingSubfolders(const std::string& folder) {
+  std::vector<std::string> subfolders;
+  for (int digits = 0; digits <= 0xFF; ++digits) subfolders.push_back(JoinPath(folder, fmt::format("{:02x}", digits)));
+  return subfolders;
+}
 
 std::unique_ptr<Scratch> MakeSharedScratch(const Env& env, ObjectStore& store, std::string folder) {
   return std::make_unique<SharedScratch>(env, store, std::move(folder));
@@ -74,7 +77,7 @@ class StagingStore::Writer final : public ObjectWriter {
 
 Result<std::unique_ptr<ObjectWriter>> StagingStore::Create(const std::string& path) {
   StagedFile file{.path = path, .staged = env_.ids.Uuid()};
-  auto writer = LH_TRY(store_.Create(JoinPath(folder_, file.staged)));
+  auto writer = LH_TRY(store_.Create(StagedPath(folder_, file.staged)));
   return std::make_unique<Writer>(*this, std::move(file), std::move(writer));
 }
 
@@ -96,19 +99,6 @@ Result<ObjectStore*> StagingStore::Target(const std::string& path) {
 void StagingStore::Record(StagedFile file) {
   const std::scoped_lock lock(mutex_);
   files_.push_back(std::move(file));
-}
-
-Status CopyStagedFiles(const Env& env, ObjectStore& store, const std::string& folder, std::vector<StagedFile> files) {
-  if (files.empty()) return {};
-  const auto full = std::ranges::partition(files, [](const StagedFile& file) { return file.staged.empty(); });
-  env.events.BeginStep("moving files into place", std::ssize(files), Unit::kItems);
-  for (const std::span<StagedFile> group : {std::span(files.begin(), full.begin()), std::span<StagedFile>(full)}) {
-    LH_TRY(ParallelFor(env, group.size(), env.limits.requests, [&](std::size_t i) {
-      env.events.Advance(1);
-      return PromoteOne(store, folder, group[i]);
-    }));
-  }
-  return {};
 }
 
 }  // namespace lakehand::cluster

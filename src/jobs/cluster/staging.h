@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/env.h"
@@ -13,6 +14,11 @@
 // Workers on other machines write to a job's staging folder. Every file in it has a random name, so no attempt can
 // touch another's files, and no file looks like a table's.
 namespace lakehand::cluster {
+
+// Returns the path of the file `name`, which is a UUID, in the staging folder `folder`.
+std::string StagedPath(const std::string& folder, std::string_view name);
+// Returns the subfolders among which StagedPath spreads the files, so that many workers can list and delete them.
+std::vector<std::string> StagingSubfolders(const std::string& folder);
 
 // Returns scratch space in `folder`, which every machine can read. If `folder` is empty, any use of the scratch fails.
 // `env` and `store` must outlive the result.
@@ -27,7 +33,7 @@ class StagingStore final : public ForwardingStore {
       : env_(env), store_(store), folder_(std::move(folder)) {}
 
   Result<std::unique_ptr<ObjectWriter>> Create(const std::string& path) override;
-  // Stages `bytes`. If they are empty, writes nothing and only records the file, which CopyStagedFiles then creates.
+  // Stages `bytes`. If they are empty, writes nothing and only records the file, which the MoveRound then creates.
   Status Put(const std::string& path, std::string_view bytes) override;
   // Returns the files that have been finished since the last call.
   std::vector<StagedFile> TakeFiles();
@@ -43,10 +49,5 @@ class StagingStore final : public ForwardingStore {
   std::mutex mutex_;
   std::vector<StagedFile> files_;
 };
-
-// Copies staged files from `folder` to their paths. The files from an empty Put are all created first: they are Hudi's
-// markers (hudi/markers.h), which must exist before the base files that they name. Fails if a copy has another size
-// than its task wrote. After a failure, some files may be at their paths. Deletes nothing, there or in `folder`.
-Status CopyStagedFiles(const Env& env, ObjectStore& store, const std::string& folder, std::vector<StagedFile> files);
 
 }  // namespace lakehand::cluster

@@ -1,8 +1,12 @@
 #include "jobs/inventory/inventory.h"
 
 #include <algorithm>
+#include <limits>
+#include <mutex>
+#include <numeric>
 #include <set>
 
+#include "base/document_limit.h"
 #include "base/parallel.h"
 #include "jobs/inventory/outputs.h"
 #include "jobs/inventory/renames.h"
@@ -24,7 +28,8 @@ class TableExaminer {
   TableExaminer(const jobs::JobEnv& job, const Request& request, Outputs* outputs)
       : job_(job), request_(request), catalog_(*request.tables.catalog), outputs_(outputs), now_(job.env.clock.Now()) {}
 
-  // Returns the result for one table. Fails only if the whole run must fail.
+  // Returns the result for one table. Fails only if the whole run must fail. A result of kFailed leaves no trace, so
+  // the table can be examined again.
   Result<InventoriedTable> Examine(catalog::Entry entry, History history) const {
     InventoriedTable table_result{.table = catalog_.Describe(entry.name),
                                   .state = {.key = TableKey::Of(catalog_.name(), entry.name)},
@@ -88,8 +93,10 @@ class TableExaminer {
     }
     table_result.state = StateOf(table_result.state, table->file.path, metadata);
     if (request_.with_history) {
-      for (const iceberg::FlatRow& row : SnapshotRows(table_result.state.key, metadata))
+      LH_TRY(SnapshotRows(table_result.state.key, metadata, [&](const iceberg::FlatRow& row) {
         AddToHistory(row, table_result);
+        return Status();
+      }));
     }
     return WithFreshness(std::move(table_result), change);
   }
@@ -165,6 +172,43 @@ Result<std::vector<catalog::Entry>> EntriesToExamine(const Env& env, const catal
   return entries;
 }
 
+// Returns the size of the largest metadata that each of `workers` may read, if together they have half of the memory.
+std::int64_t MostMetadataBytes(const Env& env, int workers) {
+  constexpr std::int64_t kParsedBytesPerByte = 12;
+  // A reply with a token or with credentials always fits, since its failure would be remembered for other tables.
+  constexpr std::int64_t kLeastBytes = 64 << 10;
+  if (workers == 1) return std::numeric_limits<std::int64_t>::max();
+  return std::max(env.limits.memory_bytes / 2 / workers / kParsedBytesPerByte, kLeastBytes);
+}
+
+// Examines many tables at once. Those whose metadata is too large for that are put off, and examined again by fewer
+// workers: in the end by one, which has no limit.
+Result<std::vector<InventoriedTable>> ExamineAll(const Env& env, const TableExaminer& examiner,
+                                                 const std::vector<catalog::Entry>& entries) {
+  std::vector<InventoriedTable> tables(entries.size());
+  std::vector<std::size_t> left(entries.size());
+  std::ranges::iota(left, 0);
+  std::mutex mutex;
+  for (int workers = env.limits.requests; !left.empty(); workers = (workers + 7) / 8) {
+    const std::vector<std::size_t> due = std::exchange(left, {});
+    workers = std::clamp(workers, 1, static_cast<int>(due.size()));
+    const auto examine = [&](std::size_t place) -> Status {
+      const std::size_t i = due[place];
+      DocumentLimit limit(MostMetadataBytes(env, workers));
+      tables[i] = LH_TRY(examiner.Examine(entries[i], History(entries.size())));
+      if (tables[i].change == Change::kFailed && limit.was_exceeded()) {
+        const std::scoped_lock lock(mutex);
+        left.push_back(i);
+      } else {
+        env.events.Advance(1);
+      }
+      return {};
+    };
+    LH_TRY(ParallelFor(env, due.size(), workers, examine));
+  }
+  return tables;
+}
+
 // Adds to each table's history the rows that the inventory already has for it, and will keep.
 Status AddEarlierHistory(const Env& env, const Outputs& outputs, InventoryResult& results) {
   std::map<TableKey, InventoriedTable*> by_key;
@@ -218,17 +262,13 @@ Result<InventoryResult> Run(const jobs::JobEnv& job, const Request& request) {
   const std::optional<Origin> origin = LH_TRY(OriginOfAdopted(request));
   if (request.into) outputs = LH_TRY(Outputs::Open(env, request.into->inventory, request.into->state, origin));
   const States none;
-  std::vector<catalog::Entry> entries =
+  const std::vector<catalog::Entry> entries =
       LH_TRY(EntriesToExamine(env, request.tables, outputs ? outputs->earlier() : none));
 
   const TableExaminer examiner(job, request, outputs.get());
-  InventoryResult results{.tables = std::vector<InventoriedTable>(entries.size())};
   env.events.BeginStep("Reading tables", std::ssize(entries), Unit::kItems);
-  LH_TRY(ParallelFor(env, entries.size(), env.limits.requests, [&](std::size_t i) -> Status {
-    results.tables[i] = LH_TRY(examiner.Examine(std::move(entries[i]), History(entries.size())));
-    env.events.Advance(1);
-    return {};
-  }));
+  InventoryResult results;
+  results.tables = LH_TRY(ExamineAll(env, examiner, entries));
   if (outputs) MarkRenames(outputs->earlier(), results.tables);
   if (request.with_history) {
     if (outputs && !job.dry_run) LH_TRY(AddEarlierHistory(env, *outputs, results));

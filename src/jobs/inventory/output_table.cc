@@ -29,6 +29,11 @@ bool HasOnlySharedColumns(const iceberg::Schema& schema, const OutputSchema& out
       schema.fields, std::span(output_schema.schema.fields).first(output_schema.shared_columns), is_alike);
 }
 
+int FilesReadAtOnce(const Env& env) {
+  constexpr std::int64_t kBytesOfReader = 16 << 20;
+  return static_cast<int>(std::min<std::int64_t>(env.limits.memory_bytes / kBytesOfReader, env.limits.requests));
+}
+
 }  // namespace
 
 Result<OutputTable> OutputTable::Open(const Env& env, const catalog::TableRef& table, const OutputSchema& output_schema,
@@ -81,29 +86,47 @@ std::optional<std::string> OutputTable::Summary(const std::string& key) const {
   return current == nullptr ? std::nullopt : current->SummaryText(key);
 }
 
-// A Spark job's table has a file for each row, so many files are read at once.
-Status OutputTable::ReadAdoptedRows(const Env& env, const Adoption& adoption, const iceberg::FlatRowSink& sink) const {
-  const iceberg::Schema& schema = file_.metadata.schema();
-  const std::span shared = std::span(schema.fields).first(adoption.shared_columns);
-  const iceberg::Schema stored{.fields = {shared.begin(), shared.end()}};
+Status OutputTable::ReadRows(const Env& env, std::span<const iceberg::ManifestEntry> files,
+                             const iceberg::FlatRowSink& sink) const {
+  const std::size_t columns = file_.metadata.schema().fields.size();
+  iceberg::Schema stored = file_.metadata.schema();
+  if (adoption_) stored.fields.resize(adoption_->shared_columns);
   std::mutex mutex;
-  const auto widen = [&](iceberg::FlatRow& row) {
-    row.emplace_back(adoption.origin.catalog);
-    row.emplace_back(adoption.origin.ns);
-    row.resize(schema.fields.size());
-    const std::scoped_lock lock(mutex);
-    return sink(row);
+  const auto read = [&](std::size_t i) -> Status {
+    // A file has the lock from its first row to its end. The requests before that row overlap with those of others.
+    std::unique_lock lock(mutex, std::defer_lock);
+    return iceberg::ReadFlatRows(*store_, files[i].path, stored, [&](iceberg::FlatRow& row) {
+      if (!lock.owns_lock()) lock.lock();
+      if (adoption_) {
+        row.emplace_back(adoption_->origin.catalog);
+        row.emplace_back(adoption_->origin.ns);
+        row.resize(columns);
+      }
+      return sink(row);
+    });
   };
-  return ParallelFor(env, data_files_.size(), env.limits.requests,
-                     [&](std::size_t i) { return iceberg::ReadFlatRows(*store_, data_files_[i].path, stored, widen); });
+  return ParallelFor(env, files.size(), FilesReadAtOnce(env), read).In(table_.Describe());
 }
 
-Status OutputTable::ReadRows(const Env& env, const iceberg::FlatRowSink& sink) const {
-  if (adoption_) return ReadAdoptedRows(env, *adoption_, sink).In(table_.Describe());
-  for (const iceberg::ManifestEntry& file : data_files_) {
-    LH_TRY(iceberg::ReadFlatRows(*store_, file.path, file_.metadata.schema(), sink).In(table_.Describe()));
-  }
-  return {};
+Result<std::vector<iceberg::ManifestEntry>> OutputTable::FindFiles(
+    const Env& env, const iceberg::Schema& columns,
+    const std::function<bool(const iceberg::FlatRow&)>& is_wanted) const {
+  std::mutex mutex;
+  std::vector<iceberg::ManifestEntry> found;
+  const auto search = [&](std::size_t i) -> Status {
+    const iceberg::ManifestEntry& file = data_files_[i];
+    bool has_wanted_row = false;
+    const auto look = [&](const iceberg::FlatRow& row) -> Status {
+      has_wanted_row = has_wanted_row || is_wanted(row);
+      return {};
+    };
+    LH_TRY(iceberg::ReadFlatRows(*store_, file.path, columns, look, file.size_bytes));
+    const std::scoped_lock lock(mutex);
+    if (has_wanted_row) found.push_back(file);
+    return {};
+  };
+  LH_TRY(ParallelFor(env, data_files_.size(), FilesReadAtOnce(env), search).In(table_.Describe()));
+  return found;
 }
 
 Result<bool> OutputTable::ReadAttachment(const iceberg::Schema& schema, const iceberg::FlatRowSink& sink) const {
@@ -117,8 +140,9 @@ Result<bool> OutputTable::ReadAttachment(const iceberg::Schema& schema, const ic
   return read.has_value();
 }
 
-std::unique_ptr<iceberg::Overwrite> OutputTable::BeginOverwrite(const Env& env) const {
-  return std::make_unique<iceberg::Overwrite>(env, *store_, file_, data_files_);
+std::unique_ptr<iceberg::Overwrite> OutputTable::BeginOverwrite(const Env& env,
+                                                                std::vector<iceberg::ManifestEntry> files) const {
+  return std::make_unique<iceberg::Overwrite>(env, *store_, file_, std::move(files));
 }
 
 Result<iceberg::MetadataEdit> OutputTable::EditFor(const Env& env, const iceberg::Overwrite& overwrite,

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,14 +36,22 @@ class OutputTable {
   // Returns the value of `key` in the current snapshot's summary, or nullopt if there is none.
   [[nodiscard]] std::optional<std::string> Summary(const std::string& key) const;
 
-  // Passes every row of the table to `sink`, which is called by one thread at a time.
-  Status ReadRows(const Env& env, const iceberg::FlatRowSink& sink) const;
+  [[nodiscard]] const std::vector<iceberg::ManifestEntry>& data_files() const { return data_files_; }
+  // Passes the rows of `files`, which are among data_files(), to `sink`, which is called by one thread at a time.
+  Status ReadRows(const Env& env, std::span<const iceberg::ManifestEntry> files,
+                  const iceberg::FlatRowSink& sink) const;
+  // Returns the data files that have a row which `is_wanted` accepts. It gets only `columns`, and is called on many
+  // threads at once. The table must not be one that is being adopted.
+  Result<std::vector<iceberg::ManifestEntry>> FindFiles(
+      const Env& env, const iceberg::Schema& columns,
+      const std::function<bool(const iceberg::FlatRow&)>& is_wanted) const;
   // Passes to `sink` the rows of the file that Overwrite::Attach added to the current snapshot. Returns false if the
   // snapshot has no attachment, or the file is gone.
   Result<bool> ReadAttachment(const iceberg::Schema& schema, const iceberg::FlatRowSink& sink) const;
 
-  // Starts replacing all the table's rows. `env` and this object must outlive the result.
-  [[nodiscard]] std::unique_ptr<iceberg::Overwrite> BeginOverwrite(const Env& env) const;
+  // Starts replacing `files`, which are among data_files(). `env` and this object must outlive the result.
+  [[nodiscard]] std::unique_ptr<iceberg::Overwrite> BeginOverwrite(const Env& env,
+                                                                   std::vector<iceberg::ManifestEntry> files) const;
   // Commits `overwrite`, and then deletes the files that are no longer needed. Fails with kConflict if anyone has
   // changed the table's rows or columns since Open, so that two runs which overlap never interleave.
   Status Commit(const Env& env, iceberg::Overwrite& overwrite, std::map<std::string, std::string> summary) const;
@@ -59,7 +69,6 @@ class OutputTable {
                                           const OutputSchema& output_schema, const std::optional<Origin>& adopt);
   Result<iceberg::MetadataEdit> EditFor(const Env& env, const iceberg::Overwrite& overwrite,
                                         const catalog::LoadedTable* table) const;
-  Status ReadAdoptedRows(const Env& env, const Adoption& adoption, const iceberg::FlatRowSink& sink) const;
 
   catalog::TableRef table_;
   std::shared_ptr<ObjectStore> store_;

@@ -1,6 +1,7 @@
 #include "jobs/inventory/outputs.h"
 
 #include <algorithm>
+#include <set>
 
 #include "iceberg/write/own_files.h"
 #include "storage/path.h"
@@ -46,6 +47,14 @@ bool DiffersFromStored(TableState now, const TableState& stored) {
   return now != stored;
 }
 
+std::int64_t RowsOfTable(const OutputTable& table) {
+  std::int64_t rows = 0;
+  // The count only sizes files, so one that another writer got wrong does no harm.
+  for (const iceberg::ManifestEntry& file : table.data_files())
+    rows += std::clamp<std::int64_t>(file.rows, 0, INT32_MAX);
+  return rows;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Outputs>> Outputs::Open(const Env& env, const catalog::TableRef& inventory,
@@ -65,10 +74,7 @@ Result<std::unique_ptr<Outputs>> Outputs::Open(const Env& env, const catalog::Ta
 }
 
 Outputs::Outputs(const Env& env, OutputTable inventory, OutputTable state)
-    : env_(env),
-      inventory_(std::move(inventory)),
-      state_(std::move(state)),
-      overwrite_(inventory_.BeginOverwrite(env)) {}
+    : env_(env), inventory_(std::move(inventory)), state_(std::move(state)), new_rows_(env) {}
 
 std::vector<std::string> Outputs::BeingAdopted() const {
   std::vector<std::string> names;
@@ -90,8 +96,8 @@ Status Outputs::ReadEarlierStates() {
   }
   // Another engine has committed or cleaned up. The output tables' rows tell which names are known, but not that their
   // snapshots are all recorded, so every table is read again.
-  LH_TRY(state_.ReadRows(env_, add_state));
-  LH_TRY(inventory_.ReadRows(env_, [&](iceberg::FlatRow& values) -> Status {
+  LH_TRY(state_.ReadRows(env_, state_.data_files(), add_state));
+  LH_TRY(inventory_.ReadRows(env_, inventory_.data_files(), [&](iceberg::FlatRow& values) -> Status {
     const EarlierRow row(values);
     earlier_.emplace(row.key(), TableState{.key = row.key(), .uuid = row.uuid()});
     return {};
@@ -136,18 +142,13 @@ bool Outputs::IsOutput(const iceberg::TableMetadata& metadata) const {
 }
 
 Status Outputs::Add(const TableKey& key, const iceberg::TableMetadata& metadata) {
-  std::vector<iceberg::FlatRow> rows = SnapshotRows(key, metadata);
+  LH_TRY(SnapshotRows(key, metadata, [&](const iceberg::FlatRow& row) { return new_rows_.Add(key, row); }));
   Added added{metadata.uuid()};
   for (const iceberg::Snapshot& snapshot : metadata.snapshots()) added.snapshot_ids.push_back(snapshot.id);
   std::ranges::sort(added.snapshot_ids);
 
   const std::scoped_lock lock(mutex_);
-  LH_TRY(failure_);
   added_[key] = std::move(added);
-  for (iceberg::FlatRow& row : rows) {
-    failure_ = overwrite_->Append(std::move(row)).In(inventory_.table().Describe());
-    LH_TRY(failure_);
-  }
   return {};
 }
 
@@ -176,20 +177,51 @@ bool Outputs::InventoryIsBehind(const States& states) const {
 }
 
 Status Outputs::ReadKeptRows(const States& states, const iceberg::FlatRowSink& sink) const {
+  return ReadKeptRowsOf(inventory_.data_files(), states, sink);
+}
+
+Status Outputs::ReadKeptRowsOf(std::span<const iceberg::ManifestEntry> files, const States& states,
+                               const iceberg::FlatRowSink& sink) const {
   const Time now = env_.clock.Now();
-  return inventory_.ReadRows(env_, [&](iceberg::FlatRow& row) -> Status {
+  return inventory_.ReadRows(env_, files, [&](iceberg::FlatRow& row) -> Status {
     LH_TRY(env_.cancellation.Check());
     return UpdateEarlierRow(EarlierRow(row), states, now) ? sink(row) : Status();
   });
 }
 
+Result<std::vector<iceberg::ManifestEntry>> Outputs::FilesToReplace(const States& states) const {
+  const std::vector<iceberg::ManifestEntry>& all = inventory_.data_files();
+  // After another writer's commit, the rows of any table may be out of date.
+  if (!attachment_ || inventory_.IsBeingAdopted()) return all;
+  std::set<TableKey> changed;
+  for (const auto& [key, added] : added_) changed.insert(key);
+  for (const auto& [key, state] : earlier_) {
+    if (state.status != TableStatus::kDropped && states.at(key).status == TableStatus::kDropped) changed.insert(key);
+  }
+  if (changed.empty()) return std::vector<iceberg::ManifestEntry>();
+
+  const auto is_changed = [&](const iceberg::FlatRow& row) { return changed.contains(ParseKeyRow(row)); };
+  std::vector<iceberg::ManifestEntry> files = LH_TRY(inventory_.FindFiles(env_, KeySchema(), is_changed));
+  // A run may leave one file that is less than half full, so it takes one in as well.
+  const auto smallest = std::ranges::min_element(all, {}, &iceberg::ManifestEntry::rows);
+  if (smallest != all.end() && smallest->rows < RowsOfFullFile(RowsOfTable(inventory_)) / 2 &&
+      !std::ranges::contains(files, smallest->path, &iceberg::ManifestEntry::path)) {
+    files.push_back(*smallest);
+  }
+  return files;
+}
+
 Status Outputs::CommitInventory(const States& states) {
-  LH_TRY(ReadKeptRows(states, [&](iceberg::FlatRow& row) { return overwrite_->Append(std::move(row)); }));
+  const std::vector<iceberg::ManifestEntry> files = LH_TRY(FilesToReplace(states));
+  LH_TRY(
+      ReadKeptRowsOf(files, states, [&](iceberg::FlatRow& row) { return new_rows_.Add(EarlierRow(row).key(), row); }));
+  const auto overwrite = inventory_.BeginOverwrite(env_, files);
+  LH_TRY(std::move(new_rows_).WriteTo(*overwrite, RowsOfTable(inventory_)).In(inventory_.table().Describe()));
   std::vector<iceberg::FlatRow> rows;
   for (const auto& [key, state] : states) rows.push_back(CommittedStateRow(state));
   std::string attachment =
-      LH_TRY(overwrite_->Attach(CommittedStateSchema(), std::move(rows)).In(inventory_.table().Describe()));
-  LH_TRY(inventory_.Commit(env_, *overwrite_, {{kVersionKey, kVersion}}));
+      LH_TRY(overwrite->Attach(CommittedStateSchema(), std::move(rows)).In(inventory_.table().Describe()));
+  LH_TRY(inventory_.Commit(env_, *overwrite, {{kVersionKey, kVersion}}));
   attachment_ = std::move(attachment);
   return {};
 }
@@ -197,7 +229,7 @@ Status Outputs::CommitInventory(const States& states) {
 bool Outputs::StateTableIsBehind() const { return state_.Summary(kCopyOfKey) != attachment_; }
 
 Status Outputs::CommitStateTable(const States& states) {
-  const auto overwrite = state_.BeginOverwrite(env_);
+  const auto overwrite = state_.BeginOverwrite(env_, state_.data_files());
   for (const auto& [key, state] : states) LH_TRY(overwrite->Append(StateRow(state)).In(state_.table().Describe()));
   return state_.Commit(
       env_, *overwrite,

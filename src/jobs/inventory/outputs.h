@@ -4,11 +4,13 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "jobs/inventory/output_table.h"
 #include "jobs/inventory/rows.h"
+#include "jobs/inventory/sorted_rows.h"
 
 namespace lakehand::inventory {
 
@@ -33,7 +35,7 @@ class Outputs {
   [[nodiscard]] bool IsOutput(const catalog::Catalog& catalog, const catalog::Entry& entry) const;
   [[nodiscard]] bool IsOutput(const iceberg::TableMetadata& metadata) const;
 
-  // Writes the rows of a changed table, and keeps only its snapshot ids in memory. It is thread-safe.
+  // Takes the rows of a changed table, for CommitInventory. It is thread-safe.
   Status Add(const TableKey& key, const iceberg::TableMetadata& metadata);
 
   // Passes to `sink` the inventory's stored rows that no added row replaces, marked as expired or no longer current
@@ -42,7 +44,8 @@ class Outputs {
 
   // Returns whether the inventory needs a commit in order to hold the added rows and `states`.
   [[nodiscard]] bool InventoryIsBehind(const States& states) const;
-  // Commits the earlier rows that are kept and the added rows, with `states` attached to the snapshot.
+  // Commits the added rows, with `states` attached to the snapshot. Of the earlier rows, it writes again those that
+  // share a file with a changed table's. Call it only once.
   Status CommitInventory(const States& states);
   // Returns whether the state table is not a copy of the state that is attached to the inventory.
   [[nodiscard]] bool StateTableIsBehind() const;
@@ -58,6 +61,10 @@ class Outputs {
   Status RestoreFreshness();
   // Brings an earlier row up to date. Returns false if an added row takes its place.
   [[nodiscard]] bool UpdateEarlierRow(EarlierRow row, const States& states, Time now) const;
+  Status ReadKeptRowsOf(std::span<const iceberg::ManifestEntry> files, const States& states,
+                        const iceberg::FlatRowSink& sink) const;
+  // Returns the inventory's data files whose rows must be written again.
+  Result<std::vector<iceberg::ManifestEntry>> FilesToReplace(const States& states) const;
 
   const Env& env_;
   OutputTable inventory_;
@@ -66,10 +73,9 @@ class Outputs {
   // `attachment_` names the attachment of the inventory's newest commit, if this job made that commit.
   std::optional<std::string> attachment_;
 
-  std::mutex mutex_;  // Within Add, `mutex_` guards `overwrite_`, `added_` and `failure_`.
-  std::unique_ptr<iceberg::Overwrite> overwrite_;
+  SortedRows new_rows_;
+  std::mutex mutex_;  // Within Add, `mutex_` guards `added_`.
   std::map<TableKey, Added> added_;
-  Status failure_;  // `failure_` keeps the first error, since a writer that has failed takes no more rows.
 };
 
 }  // namespace lakehand::inventory

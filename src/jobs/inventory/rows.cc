@@ -40,6 +40,8 @@ constexpr auto kInventoryColumns = std::to_array<Column>({
     {"total_records", "long"},
 });
 
+constexpr auto kKeyColumns = std::to_array<Column>({{"table_name"}, {"catalog"}, {"namespace"}});
+
 // The state table has the columns before `snapshots`.
 constexpr auto kStateColumns = std::to_array<Column>({
     {"table_name"},
@@ -67,6 +69,7 @@ consteval std::size_t PlaceIn(std::span<const Column> columns, std::string_view 
   return place;
 }
 consteval std::size_t InInventory(std::string_view name) { return PlaceIn(kInventoryColumns, name); }
+consteval std::size_t InKey(std::string_view name) { return PlaceIn(kKeyColumns, name); }
 consteval std::size_t InState(std::string_view name) { return PlaceIn(kStateColumns, name); }
 
 iceberg::Schema SchemaOf(std::span<const Column> columns) {
@@ -152,6 +155,11 @@ std::string_view NameOf(TableStatus status) { return kStatusNames.at(std::to_und
 
 const iceberg::Schema& InventorySchema() {
   static const iceberg::Schema kSchema = SchemaOf(kInventoryColumns);
+  return kSchema;
+}
+
+const iceberg::Schema& KeySchema() {
+  static const iceberg::Schema kSchema = SchemaOf(kKeyColumns);
   return kSchema;
 }
 
@@ -245,11 +253,10 @@ TableState ParseStateRow(const FlatRow& row) {
   return state;
 }
 
-std::vector<FlatRow> SnapshotRows(const TableKey& key, const iceberg::TableMetadata& metadata) {
+Status SnapshotRows(const TableKey& key, const iceberg::TableMetadata& metadata, const iceberg::FlatRowSink& sink) {
   const Snapshot* current = metadata.current_snapshot();
-  std::vector<FlatRow> rows;
   for (const Snapshot& snapshot : metadata.snapshots()) {
-    FlatRow& row = rows.emplace_back(kInventoryColumns.size());
+    FlatRow row(kInventoryColumns.size());
     row[InInventory("table_name")] = key.table;
     row[InInventory("snapshot_id")] = IdText(snapshot.id);
     row[InInventory("committed_at")] = Micros(snapshot.committed_at);
@@ -268,8 +275,13 @@ std::vector<FlatRow> SnapshotRows(const TableKey& key, const iceberg::TableMetad
     row[InInventory("added_records")] = OrNull(snapshot.SummaryCount("added-records"));
     row[InInventory("deleted_records")] = OrNull(snapshot.SummaryCount("deleted-records"));
     row[InInventory("total_records")] = OrNull(snapshot.SummaryCount("total-records"));
+    LH_TRY(sink(row));
   }
-  return rows;
+  return {};
+}
+
+TableKey ParseKeyRow(const FlatRow& row) {
+  return {Text(row[InKey("catalog")]), Text(row[InKey("namespace")]), Text(row[InKey("table_name")])};
 }
 
 std::optional<Commit> ParseCommit(const FlatRow& row, const std::optional<std::string>& uuid) {

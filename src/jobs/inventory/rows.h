@@ -58,6 +58,8 @@ struct TableState {
 };
 
 const iceberg::Schema& InventorySchema();
+// Returns the inventory's columns that say which table a row is about.
+const iceberg::Schema& KeySchema();
 const iceberg::Schema& StateSchema();
 // Returns the schema of the state that is committed with the inventory: the columns of StateSchema, then the members of
 // TableState from `snapshots` on.
@@ -87,8 +89,10 @@ iceberg::FlatRow CommittedStateRow(const TableState& state);
 // Parses a row that either StateRow or CommittedStateRow made.
 TableState ParseStateRow(const iceberg::FlatRow& row);
 
-// Returns the inventory's rows for a table, one for each snapshot.
-std::vector<iceberg::FlatRow> SnapshotRows(const TableKey& key, const iceberg::TableMetadata& metadata);
+// Passes the inventory's rows for a table to `sink`, one for each snapshot.
+Status SnapshotRows(const TableKey& key, const iceberg::TableMetadata& metadata, const iceberg::FlatRowSink& sink);
+// Parses a row that has the columns of KeySchema.
+TableKey ParseKeyRow(const iceberg::FlatRow& row);
 // Parses a row of the inventory. `uuid` is that of the table which currently has the row's name. Returns nullopt if the
 // row lacks an id or a time.
 std::optional<Commit> ParseCommit(const iceberg::FlatRow& row, const std::optional<std::string>& uuid);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/util/key_value_metadata.h>
+#include <fmt/ranges.h>
 #include <parquet/file_writer.h>
 
 #include "rows/arrow_result.h"
@@ -36,11 +37,12 @@ Assembler::Assembler(std::unique_ptr<ObjectWriter> out, std::shared_ptr<::parque
   }
 }
 
-void Assembler::StartRowGroup(std::int64_t rows) {
+void Assembler::StartRowGroup(std::int64_t rows, std::int64_t removed_rows) {
   LH_CHECK(row_group_ == nullptr && rows > 0);
   row_group_ = footer_->AppendRowGroup();
   row_group_->set_num_rows(rows);
   row_group_uncompressed_bytes_ = 0;
+  removed_rows_.push_back(removed_rows);
   summary_.rows += rows;
   summary_.row_group_offsets.push_back(summary_.size_bytes);
 }
@@ -112,8 +114,11 @@ Result<FileSummary> Assembler::Finish(const std::map<std::string, std::string>& 
   LH_CHECK(row_group_ == nullptr);
   const auto values = std::make_shared<arrow::KeyValueMetadata>();
   for (const auto& [key, value] : key_values) values->Append(key, value);
+  if (std::ranges::any_of(removed_rows_, [](std::int64_t rows) { return rows > 0; })) {
+    values->Append(kRemovedRowsKey, fmt::format("{}", fmt::join(removed_rows_, ",")));
+  }
   const auto stream = ::parquet::CreateOutputStream();
-  ::parquet::WriteFileMetaData(*footer_->Finish(key_values.empty() ? nullptr : values), stream.get());
+  ::parquet::WriteFileMetaData(*footer_->Finish(values->size() == 0 ? nullptr : values), stream.get());
   const BufferPtr bytes = LH_TRY(stream->Finish());
   LH_TRY(Write(std::string_view(*bytes)));
   if (!unwritten_.empty()) LH_TRY(out_->Append(unwritten_));

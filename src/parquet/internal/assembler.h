@@ -21,8 +21,9 @@ class Assembler {
             std::vector<bool> has_statistics);
 
   // Starts a row group. `rows` must be positive, and the previous row group must have ended. The caller must then Add
-  // or Copy one chunk of that many rows for each leaf, in order. The last chunk ends the row group.
-  void StartRowGroup(std::int64_t rows);
+  // or Copy one chunk of that many rows for each leaf, in order. The last chunk ends the row group. The chunks'
+  // dictionaries were made for `removed_rows` more rows.
+  void StartRowGroup(std::int64_t rows, std::int64_t removed_rows = 0);
   Status Add(const Chunk& chunk);
   // Adds a chunk of another file, whose bytes are at `range` in `from`, without decoding it.
   Status Copy(const ChunkInfo& chunk, PlannedReads& from, ByteRange range);
@@ -52,6 +53,7 @@ class Assembler {
   std::unique_ptr<::parquet::FileMetaDataBuilder> footer_;
   ::parquet::RowGroupMetaDataBuilder* row_group_ = nullptr;
   std::int64_t row_group_uncompressed_bytes_ = 0;
+  std::vector<std::int64_t> removed_rows_;
   FileSummary summary_;
 };
 

@@ -18,6 +18,10 @@
 
 namespace lakehand::parquet {
 
+// The footer's value for kRemovedRowsKey lists, for each row group, the rows that it has lost since its dictionaries
+// were made. See docs/formats/data-files.md.
+inline constexpr const char* kRemovedRowsKey = "lakehand.removed-rows";
+
 // A ChunkInfo holds what a footer says of one column chunk. It has no file offsets, so it stays true wherever the
 // chunk's bytes are put.
 struct ChunkInfo {

@@ -23,16 +23,26 @@ using Properties = ::parquet::WriterProperties::Builder;
 // each column of each row group is a file of its own in memory, and its chunks are then taken out.
 class OneColumnFile {
  public:
-  static Result<std::unique_ptr<OneColumnFile>> Open(const SchemaPtr& schema, Properties& properties) {
+  static Result<std::unique_ptr<OneColumnFile>> Open(const SchemaPtr& schema, Properties& properties,
+                                                     std::int64_t expected_bytes = 0) {
     auto file = std::make_unique<OneColumnFile>();
     file->schema_ = schema;
+    file->stream_ = LH_TRY(arrow::io::BufferOutputStream::Create(expected_bytes + ::parquet::kDefaultOutputStreamSize));
     file->writer_ = LH_TRY(
         ::parquet::arrow::FileWriter::Open(*schema, arrow::default_memory_pool(), file->stream_, properties.build()));
     return file;
   }
 
+  // libparquet keeps the pages of these values in a buffer of its own until Finish.
   Status Add(const ArrayPtr& values) {
     return AsResult(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, values->length(), {values})));
+  }
+
+  // Takes the place of Add and Finish. The pages go straight to the stream.
+  Result<std::vector<Chunk>> EncodeAll(const arrow::ArrayVector& values) {
+    LH_TRY(writer_->NewRowGroup());
+    LH_TRY(writer_->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(values)));
+    return Finish();
   }
 
   Result<std::vector<Chunk>> Finish() {
@@ -53,7 +63,7 @@ class OneColumnFile {
 
  private:
   SchemaPtr schema_;
-  std::shared_ptr<arrow::io::BufferOutputStream> stream_ = ::parquet::CreateOutputStream();
+  std::shared_ptr<arrow::io::BufferOutputStream> stream_;
   std::unique_ptr<::parquet::arrow::FileWriter> writer_;
 };
 
@@ -111,8 +121,7 @@ arrow::ArrayVector Sample(const arrow::ChunkedArray& values, std::int64_t bytes)
 Result<std::vector<Chunk>> EncodeSample(const SchemaPtr& schema, const arrow::ArrayVector& sample,
                                         Properties& properties) {
   const auto file = LH_TRY(OneColumnFile::Open(schema, properties));
-  for (const ArrayPtr& values : sample) LH_TRY(file->Add(values));
-  return file->Finish();
+  return file->EncodeAll(sample);
 }
 
 Result<bool> IsWorthCompressing(Compression::type type, const arrow::Buffer& bytes) {
@@ -192,32 +201,46 @@ ColumnEncoder::ColumnEncoder(const std::shared_ptr<arrow::Field>& field, const W
 
 ColumnEncoder::~ColumnEncoder() = default;
 
-Status ColumnEncoder::Add(const ArrayPtr& values) {
-  if (values->length() == 0) return {};
+void ColumnEncoder::Hold(const ArrayPtr& values) {
+  if (values->length() == 0) return;
   if (strings_) strings_->Add(*values);
-  if (file_) return file_->Add(WithoutHiddenNulls(values));
   waiting_.push_back(WithoutHiddenNulls(values));
   waiting_rows_ += values->length();
   waiting_bytes_ += SizeInMemory(values);
-  return waiting_rows_ < kEnoughRowsToChoose && waiting_bytes_ < kEnoughBytesToChoose ? Status() : Start();
 }
 
-Status ColumnEncoder::Start() {
+Status ColumnEncoder::Add(const ArrayPtr& values) {
+  Hold(values);
+  if (waiting_rows_ < kEnoughRowsToChoose && waiting_bytes_ < kEnoughBytesToChoose) return {};
+  if (!file_) file_ = LH_TRY(OpenFile());
+  for (const ArrayPtr& waiting : std::exchange(waiting_, {})) LH_TRY(file_->Add(waiting));
+  return {};
+}
+
+Result<std::unique_ptr<OneColumnFile>> ColumnEncoder::OpenFile() const {
   Properties properties = CommonProperties(options_);
   properties.compression(CodecOf(options_));
   if (options_.codec_level) properties.compression_level(*options_.codec_level);
   if (!has_statistics_ || strings_) properties.disable_statistics();
+  if (arrow::is_binary_like(schema_->field(0)->type()->id())) {
+    // libparquet ends a page, or gives up a dictionary, only between two batches.
+    const std::int64_t page_values = kPageBytes * waiting_rows_ / waiting_bytes_;
+    properties.write_batch_size(std::clamp<std::int64_t>(page_values, 1, ::parquet::DEFAULT_WRITE_BATCH_SIZE));
+    // Values that are larger than a page would be held again by a sample, a dictionary and a stream that grows.
+    if (page_values == 0) {
+      return OneColumnFile::Open(schema_, *properties.disable_dictionary(), waiting_bytes_ + (waiting_bytes_ / 64));
+    }
+  }
   if (waiting_rows_ >= kLeastRowsToSample) {
     LH_TRY(ChooseEncodings(schema_, Sample(arrow::ChunkedArray(waiting_), waiting_bytes_), options_, properties));
   }
-  file_ = LH_TRY(OneColumnFile::Open(schema_, properties));
-  for (const ArrayPtr& values : std::exchange(waiting_, {})) LH_TRY(file_->Add(values));
-  return {};
+  return OneColumnFile::Open(schema_, properties);
 }
 
 Result<std::vector<Chunk>> ColumnEncoder::Finish() {
-  if (!file_) LH_TRY(Start());
-  std::vector<Chunk> chunks = LH_TRY(file_->Finish());
+  const bool has_begun = file_ != nullptr;
+  if (!has_begun) file_ = LH_TRY(OpenFile());
+  std::vector<Chunk> chunks = LH_TRY(has_begun ? file_->Finish() : file_->EncodeAll(waiting_));
   if (strings_) chunks.front().info.statistics = strings_->Encode();
   return chunks;
 }

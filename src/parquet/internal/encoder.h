@@ -20,26 +20,28 @@ Result<std::shared_ptr<::parquet::SchemaDescriptor>> StoredSchema(const arrow::S
 class OneColumnFile;
 
 // A ColumnEncoder encodes one top-level column of one row group. Each leaf gets the encoding that suits a sample of the
-// first values, and is compressed only where that saves enough. libparquet's failures are thrown, so call it within
-// Guard.
+// values, and is compressed only where that saves enough. libparquet's failures are thrown, so call it within Guard.
 class ColumnEncoder {
  public:
   // `options` must outlive the encoder.
   ColumnEncoder(const std::shared_ptr<arrow::Field>& field, const WriterOptions& options);
   ~ColumnEncoder();
 
+  // Adds values, and encodes them once there are enough for a sample.
   Status Add(const ArrayPtr& values);
+  // Adds values that wait for Finish, which saves a copy of the chunks. It must not follow Add.
+  void Hold(const ArrayPtr& values);
   // Returns one chunk for each leaf. At least one row must have been added.
   Result<std::vector<Chunk>> Finish();
 
  private:
-  Status Start();
+  Result<std::unique_ptr<OneColumnFile>> OpenFile() const;
 
   SchemaPtr schema_;
   const WriterOptions& options_;
   bool has_statistics_;
   std::optional<StringStatistics> strings_;  // If it is set, it stands in for libparquet's statistics.
-  std::vector<ArrayPtr> waiting_;            // Values wait here until there are enough to choose the encodings by.
+  std::vector<ArrayPtr> waiting_;
   std::int64_t waiting_rows_ = 0;
   std::int64_t waiting_bytes_ = 0;
   std::unique_ptr<OneColumnFile> file_;

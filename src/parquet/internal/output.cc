@@ -17,16 +17,17 @@ Status Output::AddChunks(std::span<const Chunk> chunks) const {
   return {};
 }
 
-Status Output::AddConstant(int column, const Constant& value, std::int64_t rows) const {
+Result<std::vector<Chunk>> Output::EncodeConstant(int column, const Constant& value, std::int64_t rows) const {
   const auto& field = schema->field(column);
   if (options.splice && IsStoredAsIs(value, *field->type())) {
-    return file->Add(LH_TRY(ConstantChunk(*file->schema().Column(columns[column].leaves.front()), value, rows)));
+    const Chunk chunk = LH_TRY(ConstantChunk(*file->schema().Column(columns[column].leaves.front()), value, rows));
+    return std::vector<Chunk>{chunk};
   }
   constexpr std::int64_t kStepRows = 8192;
   const ArrayPtr values = LH_TRY(Repeat(value, field->type(), std::min(rows, kStepRows)).In(field->name()));
   ColumnEncoder encoder(field, options);
   for (std::int64_t left = rows; left > 0; left -= kStepRows) LH_TRY(encoder.Add(values->Slice(0, left)));
-  return AddChunks(LH_TRY(encoder.Finish()));
+  return encoder.Finish();
 }
 
 Status Output::AddNulls(int column, std::int64_t rows) const {

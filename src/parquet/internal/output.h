@@ -19,8 +19,10 @@ struct Output {
   std::vector<Column> columns;
   std::unique_ptr<Assembler> file;
 
+  // Returns the chunks of a column that has `value` in every row. Any number of threads may call it.
+  [[nodiscard]] Result<std::vector<Chunk>> EncodeConstant(int column, const Constant& value, std::int64_t rows) const;
+
   Status AddChunks(std::span<const Chunk> chunks) const;
-  Status AddConstant(int column, const Constant& value, std::int64_t rows) const;
   // Adds a column that is null in every row. The column must be nullable.
   Status AddNulls(int column, std::int64_t rows) const;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct Reader::Impl {
   std::vector<Column> columns;  // The columns are in the order of `schema`.
   SchemaPtr schema;
   std::vector<RowGroupInfo> row_groups;
+  std::vector<std::int64_t> removed_rows;  // Each row group has a count. See kRemovedRowsKey.
 };
 
 }  // namespace lakehand::parquet

@@ -32,6 +32,7 @@ bool StringStatistics::Takes(const arrow::DataType& type) {
 }
 
 void StringStatistics::Widen(std::string_view value, std::uint64_t prefix) {
+  value = value.substr(0, ::parquet::DEFAULT_MAX_STATISTICS_SIZE + 1);  // Encode leaves out a bound of this length.
   if (!has_bounds_ || prefix < min_prefix_ || (prefix == min_prefix_ && value < min_)) {
     min_ = value;
     min_prefix_ = prefix;

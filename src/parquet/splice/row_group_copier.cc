@@ -38,6 +38,12 @@ bool HasOnlyBasicEncodings(const ChunkInfo& chunk) {
   });
 }
 
+std::int64_t DictionaryBytesOf(std::span<const StoredChunk> chunks) {
+  std::int64_t bytes = 0;
+  for (const StoredChunk& chunk : chunks) bytes += chunk.info.dictionary_bytes;
+  return bytes;
+}
+
 // A RowGroupCopier writes one row group of another file to `to`. It copies or edits the chunks whose stored form fits,
 // and re-encodes the other columns.
 class RowGroupCopier {
@@ -53,17 +59,23 @@ class RowGroupCopier {
   Status Run(const Constants& constants) {
     if (rows_ == 0) return {};
     std::vector<std::vector<StoredChunk>> fitting(to_.columns.size());
-    std::vector<ByteRange> ranges;
     for (int column = 0; column < std::ssize(fitting); ++column) {
       const bool keeps_values = !constants.contains(NameOf(column)) && !fills_.contains(NameOf(column));
       if (to_.options.splice && keeps_values) fitting[column] = CopyableChunks(column);
-      for (const StoredChunk& chunk : fitting[column]) ranges.push_back(chunk.range);
+    }
+    const std::int64_t removed_rows = from_.impl().removed_rows[row_group_] + std::ssize(dropped_);
+    const bool is_worn = IsWorn(fitting, removed_rows);
+    std::vector<ByteRange> ranges;
+    for (std::vector<StoredChunk>& chunks : fitting) {
+      if (is_worn && DictionaryBytesOf(chunks) > 0) chunks.clear();
+      for (const StoredChunk& chunk : chunks) ranges.push_back(chunk.range);
     }
     PlannedReads reads(from_.impl().file, std::move(ranges), PlannedReads::AccessPattern::kSequential);
-    to_.file->StartRowGroup(rows_);
+    to_.file->StartRowGroup(rows_, is_worn ? 0 : removed_rows);
     for (int column = 0; column < std::ssize(fitting); ++column) {
       if (const auto constant = constants.find(NameOf(column)); constant != constants.end()) {
-        LH_TRY(to_.AddConstant(column, constant->second, rows_));
+        const std::vector<Chunk> chunks = LH_TRY(to_.EncodeConstant(column, constant->second, rows_));
+        LH_TRY(to_.AddChunks(chunks));
       } else if (fitting[column].empty() || !LH_TRY(Splice(fitting[column], reads))) {
         LH_TRY(Encode(column));
       }
@@ -73,6 +85,19 @@ class RowGroupCopier {
 
  private:
   [[nodiscard]] const std::string& NameOf(int column) const { return to_.schema->field(column)->name(); }
+
+  // Returns whether values that no row has any more may take a tenth of the copy. The dictionaries are taken to have
+  // lost the same share of their values as of their rows.
+  [[nodiscard]] bool IsWorn(std::span<const std::vector<StoredChunk>> columns, std::int64_t removed_rows) const {
+    constexpr double kLeastSavedBytes = 4096;
+    double dictionary_bytes = 0;
+    for (const auto& chunks : columns) dictionary_bytes += static_cast<double>(DictionaryBytesOf(chunks));
+    const auto rows = static_cast<double>(rows_);
+    const double unused_bytes = dictionary_bytes * (1 - (rows / static_cast<double>(rows_ + removed_rows)));
+    const double page_bytes =
+        (static_cast<double>(group_.stored_bytes) - dictionary_bytes) * rows / static_cast<double>(group_.rows);
+    return unused_bytes > std::max(kLeastSavedBytes, (dictionary_bytes + page_bytes) / 10);
+  }
 
   // Returns the other file's chunk for each leaf of the column, or no chunks if any of them cannot be copied.
   [[nodiscard]] std::vector<StoredChunk> CopyableChunks(int column) const {

@@ -278,12 +278,14 @@ Status GetObjectRange(Client& client, const Object& object, std::int64_t offset,
   return {};
 }
 
-Result<Page> ListObjects(Client& client, const Object& prefix, Depth depth, const std::string& token) {
+Result<Page> ListObjects(Client& client, const Object& prefix, Depth depth, const std::string& token,
+                         const std::string& after) {
   auto request = RequestForBucket<model::ListObjectsV2Request>(client, prefix.bucket);
   request.SetPrefix(prefix.key);
   request.SetEncodingType(model::EncodingType::url);  // XML cannot carry every key.
   if (depth == Depth::kChildren) request.SetDelimiter("/");
   if (!token.empty()) request.SetContinuationToken(token);
+  if (token.empty() && !after.empty()) request.SetStartAfter(prefix.key + after);
   Page page;
   LH_TRY(
       client.Run(prefix, {.verb = "list", .action = "s3:ListBucket"}, [&](SdkClient& sdk) -> std::optional<ErrorReply> {

@@ -43,8 +43,9 @@ Result<ObjectInfo> HeadObject(Client& client, const Object& object);
 Result<VersionedBytes> GetObject(Client& client, const Object& object);
 Status GetObjectRange(Client& client, const Object& object, std::int64_t offset, std::span<char> out);
 // Returns one page of the keys under `prefix`. `token` is empty for the first page, and then the previous page's
-// `next`.
-Result<Page> ListObjects(Client& client, const Object& prefix, Depth depth, const std::string& token);
+// `next`. If `after` is set, the listing starts behind that path, which is relative to the prefix.
+Result<Page> ListObjects(Client& client, const Object& prefix, Depth depth, const std::string& token,
+                         const std::string& after);
 Status DeleteObject(Client& client, const Object& object);
 // Deletes from 1 to kMostDeletedAtOnce objects of one bucket, and sends again the keys that S3 throttles. Adds to
 // `gone` the path of each object that S3 says it has deleted. That S3 refuses some keys is no failure of the call.

@@ -19,7 +19,8 @@ constexpr std::size_t kFilesWorthAListing = 100;
 // A Pager fetches the pages of one listing.
 class Pager {
  public:
-  Pager(Client& client, Object prefix, Depth depth) : client_(client), prefix_(std::move(prefix)), depth_(depth) {}
+  Pager(Client& client, Object prefix, Depth depth, std::string after = "")
+      : client_(client), prefix_(std::move(prefix)), depth_(depth), after_(std::move(after)) {}
 
   [[nodiscard]] bool has_ended() const { return !tokens_.empty() && next_.empty(); }
 
@@ -29,7 +30,7 @@ class Pager {
       return Fail(ErrorKind::kFailed, "cannot list {}: the server's pages do not end", prefix_.path);
     }
     if (!next_.empty()) LH_TRY(client_.shared().env.cancellation.Check());
-    Page page = LH_TRY(ListObjects(client_, prefix_, depth_, next_));
+    Page page = LH_TRY(ListObjects(client_, prefix_, depth_, next_, after_));
     next_ = std::move(page.next);
     // A file whose key ends in a slash is a console's or Hadoop's mark for a folder.
     std::erase_if(page.entries, [&](const ObjectInfo& entry) {
@@ -47,6 +48,7 @@ class Pager {
   Client& client_;
   Object prefix_;
   Depth depth_;
+  std::string after_;
   std::string next_;
   std::set<std::string> tokens_;
 };
@@ -116,12 +118,13 @@ class TreeListing {
 
 }  // namespace
 
-Result<std::vector<ObjectInfo>> ListFolder(Client& client, const Object& folder, Depth depth) {
+Result<std::vector<ObjectInfo>> ListFolder(Client& client, const Object& folder, Depth depth,
+                                           const std::string& after) {
   std::vector<ObjectInfo> entries;
-  for (Pager pager(client, folder, depth); !pager.has_ended();) {
+  for (Pager pager(client, folder, depth, after); !pager.has_ended();) {
     std::vector<ObjectInfo> page = LH_TRY(pager.Next());
     for (ObjectInfo& entry : page) {
-      if (!entry.path.empty()) entries.push_back(std::move(entry));
+      if (entry.path > after) entries.push_back(std::move(entry));
     }
   }
   std::ranges::sort(entries, {}, &ObjectInfo::path);

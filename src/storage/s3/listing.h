@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "storage/object_store.h"
@@ -9,8 +10,9 @@
 
 namespace lakehand::s3 {
 
-// Does the work of ObjectStore::List.
-Result<std::vector<ObjectInfo>> ListFolder(Client& client, const Object& folder, Depth depth);
+// Does the work of ObjectStore::List and ListAfter.
+Result<std::vector<ObjectInfo>> ListFolder(Client& client, const Object& folder, Depth depth,
+                                           const std::string& after = "");
 // Does the work of ObjectStore::ListEach. The pages of one listing must be fetched in turn, so subfolders get listings
 // of their own, side by side, where they are large enough to be worth a request each.
 Status ListTree(Client& client, const Object& folder, const ListingSink& sink);

@@ -59,6 +59,10 @@ class Store final : public ObjectStore {
     return ListFolder(client_, LH_TRY(ParseFolder(folder)), depth);
   }
 
+  Result<std::vector<ObjectInfo>> ListAfter(const std::string& folder, const std::string& after) override {
+    return ListFolder(client_, LH_TRY(ParseFolder(folder)), Depth::kAllFiles, after);
+  }
+
   Status ListEach(const std::string& folder, const ListingSink& sink) override {
     return ListTree(client_, LH_TRY(ParseFolder(folder)), sink);
   }

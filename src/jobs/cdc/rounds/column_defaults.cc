@@ -1,6 +1,6 @@
 #include "jobs/cdc/rounds/column_defaults.h"
 
-#include <algorithm>
+#include <unordered_map>
 
 #include <arrow/api.h>
 #include <arrow/extension/uuid.h>
@@ -39,16 +39,20 @@ Result<Literal> ParseColumnDefault(std::string_view text, const TypePtr& type) {
 
 SchemaPtr WithColumnDefaults(const SchemaPtr& schema, const SchemaPtr& stored,
                              std::span<const changes::ColumnList> lists) {
+  std::unordered_map<std::string_view, const changes::ColumnList*> first_lists;
+  for (const changes::ColumnList& list : lists) {
+    for (const std::string& name : list.names) first_lists.try_emplace(name, &list);
+  }
+  ColumnFinder in_stored(stored);
   arrow::FieldVector columns = schema->fields();
   for (auto& column : columns) {
-    if (const std::optional<int> index = FindColumn(stored, column->name())) {
+    if (const std::optional<int> index = in_stored.Find(column->name())) {
       const std::shared_ptr<arrow::Field>& before = stored->field(*index);
       if (before->type()->Equals(*column->type())) column = column->WithMetadata(before->metadata());
       continue;
     }
-    const auto first = std::ranges::find_if(
-        lists, [&](const changes::ColumnList& list) { return std::ranges::contains(list.names, column->name()); });
-    if (first == lists.end()) continue;
+    const changes::ColumnList* first = first_lists[column->name()];
+    if (first == nullptr) continue;
     const auto text = first->defaults.find(column->name());
     if (text != first->defaults.end() && ParseColumnDefault(text->second, column->type()).has_value()) {
       column = WithColumnDefault(column, text->second);
@@ -57,16 +61,21 @@ SchemaPtr WithColumnDefaults(const SchemaPtr& schema, const SchemaPtr& stored,
   return arrow::schema(std::move(columns));
 }
 
-Result<BatchPtr> WithDefaultedColumns(BatchPtr rows, const SchemaPtr& schema) {
+Result<BatchPtr> WithDefaultedColumns(const BatchPtr& rows, const SchemaPtr& schema) {
+  ColumnFinder in_rows(rows->schema());
+  arrow::FieldVector fields = rows->schema()->fields();
+  arrow::ArrayVector columns = rows->columns();
   for (const auto& [name, text] : ColumnDefaultsOf(schema)) {
-    if (FindColumn(rows->schema(), name)) continue;
+    if (in_rows.Find(name)) continue;
     const TypePtr type = schema->GetFieldByName(name)->type();
     const Result<Literal> value = ParseColumnDefault(text, type);
     if (!value) continue;  // The column is being given another type.
     const ArrayPtr column = LH_TRY(RepeatLiteral(*value, type, rows->num_rows()));
-    rows = LH_TRY(rows->AddColumn(rows->num_columns(), name, column));
+    fields.push_back(arrow::field(name, column->type()));
+    columns.push_back(column);
   }
-  return rows;
+  if (std::ssize(columns) == rows->num_columns()) return rows;
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows->num_rows(), std::move(columns));
 }
 
 }  // namespace lakehand::cdc

@@ -27,6 +27,6 @@ Result<Literal> ParseColumnDefault(std::string_view text, const TypePtr& type);
 SchemaPtr WithColumnDefaults(const SchemaPtr& schema, const SchemaPtr& stored,
                              std::span<const changes::ColumnList> lists);
 // Returns `rows` with those columns of `schema`, which may be null, that they lack and that have a default.
-Result<BatchPtr> WithDefaultedColumns(BatchPtr rows, const SchemaPtr& schema);
+Result<BatchPtr> WithDefaultedColumns(const BatchPtr& rows, const SchemaPtr& schema);
 
 }  // namespace lakehand::cdc

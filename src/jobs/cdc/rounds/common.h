@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "changes/source.h"
+#include "jobs/cdc/rounds/key_range.h"
 #include "jobs/executor.h"
 #include "jobs/task_memory.h"
 #include "merge/order.h"
@@ -48,8 +49,11 @@ struct RowList {
   std::string blob;
   std::int64_t first = 0;
   std::int64_t count = 0;
+  // No item's split lies outside these two.
+  std::uint32_t least_split = 0;
+  std::uint32_t greatest_split = UINT32_MAX;
 };
-LH_JSON_STRUCT(RowList, blob, first, count)
+LH_JSON_STRUCT(RowList, blob, first, count, least_split, greatest_split)
 
 // A StoredFile refers to a file of a table. `dropped` lists the rows to leave out when the file is rewritten.
 struct StoredFile {
@@ -60,42 +64,10 @@ struct StoredFile {
 };
 LH_JSON_STRUCT(StoredFile, path, size_bytes, dropped, entry)
 
-// A KeyRange holds the least and the greatest value of the first key column among a merge's changes, so that stored row
-// groups outside it can be skipped. Both `ends` are encoded in hexadecimal that sorts as the values do. The range is
-// not `known` if the column is neither text nor integers, or has a null.
-struct KeyRange {
-  bool known = true;
-  bool is_text = false;
-  std::vector<std::string> ends;  // `ends` is empty while no key has been seen.
-
-  void Include(const arrow::Array& column);
-  void Include(const KeyRange& other);
-  // Returns false only if a row group with these `bounds` can hold no key of the range.
-  [[nodiscard]] bool MayOverlap(const std::optional<parquet::Bounds>& bounds) const;
-};
-LH_JSON_STRUCT(KeyRange, known, is_text, ends)
-
 // Returns the order of each row (merge/order.h). A missing column counts as null.
 Result<ArrayPtr> OrdersOf(const Rules& rules, const BatchPtr& rows);
 
 // Returns the `columns` argument of merge::CompareOrders, for a table with this `schema`.
 std::vector<merge::OrderColumn> OrderColumnsOf(const Rules& rules, const SchemaPtr& schema);
-
-// Reads the items of all `lists`, and returns them sorted.
-template <typename Item = merge::RowId>
-Result<std::vector<Item>> ReadRowLists(Scratch& scratch, const std::vector<RowList>& lists) {
-  constexpr std::int64_t kItemBytes = sizeof(Item);
-  std::int64_t count = 0;
-  for (const RowList& list : lists) count += list.count;
-  std::vector<Item> items(count);
-  std::vector<Scratch::Range> ranges;
-  for (char* next = reinterpret_cast<char*>(items.data()); const RowList& list : lists) {
-    ranges.push_back({list.blob, list.first * kItemBytes, std::span(next, list.count * kItemBytes)});
-    next += list.count * kItemBytes;
-  }
-  LH_TRY(scratch.ReadMany(ranges));
-  std::ranges::sort(items);
-  return items;
-}
 
 }  // namespace lakehand::cdc

@@ -62,47 +62,49 @@ Status CheckSameKeyScale(const std::string& name, const TypePtr& table, const Ty
       .WithHint("Declare the wider type in source.columns, and run `lakehand cdc reload`.");
 }
 
-Result<ArrayPtr> SchemaFitter::FitColumn(const std::string& name, const ArrayPtr& values, const TypePtr& valued) const {
-  const auto index = schema_ ? FindColumn(schema_, name) : std::nullopt;
-  if (!index || schema_->field(*index)->type()->Equals(valued)) return values;
-  const auto& stored = schema_->field(*index);
-  const auto evolved = EvolveSchema(arrow::schema({stored}), arrow::schema({arrow::field(name, valued)}));
+Result<ArrayPtr> SchemaFitter::FitColumn(const ArrayPtr& values, const std::shared_ptr<arrow::Field>& valued,
+                                         const std::shared_ptr<arrow::Field>& stored) const {
+  if (valued->type()->id() == Type::NA || stored->type()->Equals(valued->type())) return values;
+  const std::string& name = valued->name();
+  const auto evolved = EvolveSchema(arrow::schema({stored}), arrow::schema({valued}));
   Status fits = evolved ? Status() : evolved.error();
   if (fits && changes::HasName(key_, name))
     fits = CheckSameKeyScale(name, stored->type(), (*evolved)->field(0)->type());
   if (fits) return values;
-  if (DiffersOnlyInNumbersOrZones(valued, stored->type())) {
+  if (DiffersOnlyInNumbersOrZones(valued->type(), stored->type())) {
     if (auto cast = Conform(values, stored->type())) return cast;
   }
   return fits.error();
 }
 
-Result<BatchPtr> SchemaFitter::Fit(BatchPtr rows) {
+Result<BatchPtr> SchemaFitter::Fit(const BatchPtr& rows) {
   arrow::FieldVector valued = rows->schema()->fields();
   for (int i = 0; i < rows->num_columns(); ++i) {
     if (TypePtr type = TypeOfValues(*rows->column_data(i)); type != valued[i]->type())
       valued[i] = valued[i]->WithType(type);
   }
-  const SchemaPtr given = arrow::schema(valued);
-  if (fitted_ && fitted_->Equals(*given)) return rows;
+  if (std::ranges::equal(fitted_, valued, [](const auto& a, const auto& b) { return a->Equals(b); })) return rows;
   LH_TRY(format_.CheckStorable(rows->schema()));
-  fitted_ = given;
+  fitted_ = valued;
+  ColumnFinder in_table(schema_);
+  ColumnFinder in_fallbacks(fallback_types_);
   arrow::FieldVector fallback_types = fallback_types_ ? fallback_types_->fields() : arrow::FieldVector();
-  for (int i = 0; i < rows->num_columns(); ++i) {
-    const auto field = rows->schema()->field(i);
-    const ArrayPtr values = rows->column(i);
-    const ArrayPtr fitted = LH_TRY(FitColumn(field->name(), values, valued[i]->type()));
-    if (fitted != values) {
-      valued[i] = field->WithType(fitted->type());
-      rows = LH_TRY(rows->SetColumn(i, valued[i], fitted));
-      fitted_ = nullptr;
-    } else if (!valued[i]->Equals(field) && !(fallback_types_ && FindColumn(fallback_types_, field->name()))) {
-      fallback_types.push_back(field);
+  arrow::FieldVector fields = rows->schema()->fields();
+  arrow::ArrayVector columns = rows->columns();
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const ArrayPtr values = columns[i];
+    if (const auto stored = in_table.Find(fields[i]->name()))
+      columns[i] = LH_TRY(FitColumn(values, valued[i], schema_->field(*stored)));
+    if (columns[i] != values) {
+      valued[i] = fields[i] = fields[i]->WithType(columns[i]->type());
+      fitted_.clear();
+    } else if (!valued[i]->Equals(fields[i]) && !in_fallbacks.Find(fields[i]->name())) {
+      fallback_types.push_back(fields[i]);
     }
   }
   if (!fallback_types.empty()) fallback_types_ = arrow::schema(std::move(fallback_types));
   schema_ = LH_TRY(EvolveSchema(schema_, arrow::schema(std::move(valued))));
-  return rows;
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows->num_rows(), std::move(columns));
 }
 
 }  // namespace lakehand::cdc

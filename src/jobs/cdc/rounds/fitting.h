@@ -24,7 +24,7 @@ class SchemaFitter {
   // but holds its values exactly, the returned column is cast to the table's type. So is a timestamp that differs in
   // its zone. A column without a value does not affect a type. Any other difference fails with kUnsupported, naming the
   // column.
-  Result<BatchPtr> Fit(BatchPtr rows);
+  Result<BatchPtr> Fit(const BatchPtr& rows);
 
   [[nodiscard]] const SchemaPtr& schema() const { return schema_; }
   // Returns the types that the file gave to columns or members that had no value, or null if there were none. The table
@@ -32,14 +32,16 @@ class SchemaFitter {
   [[nodiscard]] const SchemaPtr& fallback_types() const { return fallback_types_; }
 
  private:
-  Result<ArrayPtr> FitColumn(const std::string& name, const ArrayPtr& values, const TypePtr& valued) const;
+  // `valued` has the null type wherever `values` has no value. `stored` is the table's column.
+  Result<ArrayPtr> FitColumn(const ArrayPtr& values, const std::shared_ptr<arrow::Field>& valued,
+                             const std::shared_ptr<arrow::Field>& stored) const;
 
   SchemaPtr schema_;
   const std::vector<std::string>& key_;
   const RowFormat& format_;
   SchemaPtr fallback_types_;
-  // `fitted_` has the types that the last batch had values for. It is null if that batch needed a cast.
-  SchemaPtr fitted_;
+  // `fitted_` has the types that the last batch had values for. It is empty if that batch needed a cast.
+  std::vector<std::shared_ptr<arrow::Field>> fitted_;
 };
 
 // Fails with kUnsupported if key column `name` is a decimal of one scale in `table` and of another in `other`. A key's

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "jobs/cdc/rounds/common.h"
 #include "jobs/cdc/target/stored_files.h"
 
@@ -7,18 +10,16 @@ namespace lakehand::cdc {
 
 struct FootersPlan {
   std::string key_column;
-  KeyRange keys;
   ReadingSpec reading;
 };
-LH_JSON_STRUCT(FootersPlan, key_column, keys, reading)
+LH_JSON_STRUCT(FootersPlan, key_column, reading)
 
-// A task of the FootersRound reads a live file's footer, and lists the row groups that may hold a changed key.
-// Most files of a large table have none, and in this round they cost one request each, many at a time.
+// A task of the FootersRound reads what a live file's footer says of its keys. That takes one request, many at a time.
 class FootersRound {
  public:
   using Plan = FootersPlan;
   using Task = StoredFile;
-  using Output = std::vector<int>;
+  using Output = FileKeys;
   static constexpr std::string_view kName = "cdc.footers";
   static constexpr jobs::Workload kWorkload = jobs::Workload::kRequests;
 
@@ -29,5 +30,9 @@ class FootersRound {
   Plan plan;
   FileOpener open_file;
 };
+
+// Runs the round on the files of `stored` at the indices `chosen`, and returns an output for each.
+Result<std::vector<FileKeys>> ReadFileKeys(const Env& env, jobs::WorkerPool& workers, const KeyFormat& key,
+                                           const LiveFiles& stored, std::span<const std::uint32_t> chosen);
 
 }  // namespace lakehand::cdc

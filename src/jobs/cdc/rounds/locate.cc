@@ -11,6 +11,27 @@
 #include "rows/arrow_result.h"
 
 namespace lakehand::cdc {
+namespace {
+
+Result<std::vector<std::string>> KeysToLocate(Scratch& scratch, const LocatePlan& plan) {
+  const merge::Buckets all =
+      LH_TRY(merge::Buckets::Read(scratch, plan.batch, plan.bucket_bits, {0, 1U << plan.bucket_bits}));
+  std::vector<std::string> keys;
+  LH_TRY(all.ForEachKey([&](std::span<merge::KeyEntry> entries) {
+    keys.emplace_back(entries.front().key);
+    return Status();
+  }));
+  return keys;
+}
+
+// Returns those of the sorted `rows` that lie among the `count` from `first_row` on.
+std::span<const KeyedRow> KeyedRowsWithin(std::span<const KeyedRow> rows, std::int64_t first_row, std::int64_t count) {
+  const auto number = [](const KeyedRow& row) -> std::int64_t { return row.row; };
+  return {std::ranges::lower_bound(rows, first_row, {}, number),
+          std::ranges::lower_bound(rows, first_row + count, {}, number)};
+}
+
+}  // namespace
 
 Result<std::shared_ptr<LocateRound>> LocateRound::Prepare(const jobs::TaskContext& context, Plan plan) {
   SchemaPtr schema = LH_TRY(merge::UnpackSchema(plan.schema));
@@ -19,9 +40,11 @@ Result<std::shared_ptr<LocateRound>> LocateRound::Prepare(const jobs::TaskContex
     filter = LH_TRY(
         merge::KeyFilter::Of(context.scratch, plan.batch, plan.bucket_bits, context.env.limits.memory_bytes / 4));
   }
+  std::vector<std::string> keys;
+  if (plan.uses_indexes) keys = LH_TRY(KeysToLocate(context.scratch, plan));
   FileOpener open_file = LH_TRY(MakeFileOpener(context.env, context.source, plan.reading));
   return std::make_shared<LocateRound>(context, std::move(plan), std::move(schema), std::move(filter),
-                                       std::move(open_file));
+                                       IndexLookup(std::move(keys)), std::move(open_file));
 }
 
 // Returns whether the row group's statistics show that none of its rows has a greater order than any change of the
@@ -34,52 +57,111 @@ Result<bool> LocateRound::LosesToWholeBatch(const StoredFileReader& file, int ro
   if (!in_file || !in_table) return false;
   const TypePtr& type = schema->field(*in_table)->type();
   const auto bounds = file.BoundsOf(row_group, name);
-  if (!bounds || !std::holds_alternative<std::int64_t>(bounds->max) || arrow::is_decimal(type->id()) ||
-      !in_file->Equals(type)) {
-    return false;
+  if (!bounds || arrow::is_decimal(type->id()) || !in_file->Equals(type)) return false;
+  const auto* text = std::get_if<std::string>(&bounds->max);
+  // Other texts may compare as the numbers or times that they spell.
+  if (text != nullptr && (name != changes::kSourcePosition || type->id() != arrow::Type::STRING)) return false;
+  ArrayPtr greatest;
+  if (text != nullptr) {
+    greatest = LH_TRY(arrow::MakeArrayFromScalar(arrow::StringScalar(*text), 1));
+  } else {
+    greatest = LH_TRY(arrow::MakeArrayFromScalar(arrow::Int64Scalar(std::get<std::int64_t>(bounds->max)), 1));
   }
-  const ArrayPtr greatest =
-      LH_TRY(arrow::MakeArrayFromScalar(arrow::Int64Scalar(std::get<std::int64_t>(bounds->max)), 1));
-  const ArrayPtr order = LH_TRY(merge::EncodeOrders({greatest}));
-  return Hex(static_cast<const arrow::BinaryArray&>(*order).GetView(0)) <= plan.least_order;
+  const ArrayPtr orders = LH_TRY(merge::EncodeOrders({greatest}));
+  const std::string order = Hex(static_cast<const arrow::BinaryArray&>(*orders).GetView(0));
+  // A change with a stored row's very position must be counted as a tie.
+  return text != nullptr ? order < plan.least_order : order <= plan.least_order;
 }
 
-Status LocateRound::LocateRows(StoredFileReader& file, int row_group, std::uint32_t split,
-                               merge::ShuffleWriter& blocks) const {
-  SchemaPtr order_columns;
-  if (!LH_TRY(LosesToWholeBatch(file, row_group))) {
-    arrow::FieldVector fields;
-    for (const std::string& name : plan.rules.source.order_by) {
-      if (const auto index = FindColumn(schema, name)) fields.push_back(schema->field(*index));
-    }
-    order_columns = arrow::schema(std::move(fields));
+// Returns null if the row group's orders do not matter.
+Result<SchemaPtr> LocateRound::OrderColumnsToRead(const StoredFileReader& file, int row_group) const {
+  if (LH_TRY(LosesToWholeBatch(file, row_group))) return SchemaPtr();
+  arrow::FieldVector fields;
+  for (const std::string& name : plan.rules.source.order_by) {
+    if (const auto index = FindColumn(schema, name)) fields.push_back(schema->field(*index));
   }
+  return arrow::schema(std::move(fields));
+}
+
+// Returns the rows that pass the filter. Their keys point into `stored`.
+std::vector<KeyedRow> LocateRound::FilterKeys(const StoredKeys& stored) const {
+  const auto& keys = static_cast<const arrow::StringArray&>(*stored.keys);
+  std::vector<KeyedRow> rows;
+  for (std::uint32_t row = 0; row < keys.length(); ++row) {
+    const std::string_view key = keys.GetView(row);
+    if (!filter || filter->MayHold(merge::HashKey(key))) rows.push_back({stored.batch.first_row + row, key});
+  }
+  return rows;
+}
+
+// Sends those of `rows` that are not deleted to their buckets. They must all lie in `stored`.
+Status LocateRound::AddRows(const StoredKeys& stored, std::span<const KeyedRow> rows, bool has_orders,
+                            std::uint32_t split, merge::ShuffleWriter& blocks) const {
+  const StoredBatch& batch = stored.batch;
   std::vector<std::uint32_t> hits;
-  return file.ScanKeys(row_group, plan.rules.key, order_columns, [&](const StoredKeys& stored) -> Status {
-    const StoredBatch& batch = stored.batch;
-    const auto& keys = static_cast<const arrow::StringArray&>(*stored.keys);
-    hits.clear();
-    for (std::uint32_t row = 0; row < keys.length(); ++row) {
-      if (filter && !filter->MayHold(merge::HashKey(keys.GetView(row)))) continue;
-      if (!std::ranges::binary_search(batch.deleted, row)) hits.push_back(row);
+  std::vector<std::string_view> keys;
+  for (const KeyedRow& row : rows) {
+    if (std::ranges::binary_search(batch.deleted, row.row - batch.first_row)) continue;
+    hits.push_back(row.row - batch.first_row);
+    keys.push_back(row.key);
+  }
+  ArrayPtr orders;
+  if (has_orders && !hits.empty()) orders = LH_TRY(OrdersOf(plan.rules, LH_TRY(TakeRows(batch.rows, hits))));
+  for (std::size_t i = 0; i < hits.size(); ++i) {
+    merge::KeyEntry entry{.row = {split, batch.first_row + hits[i]}, .key = keys[i], .order = merge::kLoadOrder};
+    entry.hash = merge::HashKey(entry.key);
+    if (orders && !stored.is_from_load(hits[i])) {
+      entry.order = static_cast<const arrow::BinaryArray&>(*orders).GetView(static_cast<std::int64_t>(i));
     }
-    ArrayPtr orders;
-    if (order_columns && !hits.empty()) orders = LH_TRY(OrdersOf(plan.rules, LH_TRY(TakeRows(batch.rows, hits))));
-    for (std::size_t i = 0; i < hits.size(); ++i) {
-      merge::KeyEntry entry{
-          .row = {split, batch.first_row + hits[i]}, .key = keys.GetView(hits[i]), .order = merge::kLoadOrder};
-      entry.hash = merge::HashKey(entry.key);
-      if (orders && !stored.is_from_load(hits[i])) {
-        entry.order = static_cast<const arrow::BinaryArray&>(*orders).GetView(static_cast<std::int64_t>(i));
-      }
-      if (stored.row_ids && stored.row_ids->IsValid(hits[i])) {
-        const std::int64_t* id = stored.row_ids->data()->GetValues<std::int64_t>(1) + hits[i];
-        entry.position = std::string_view(reinterpret_cast<const char*>(id), sizeof(*id));
-      }
-      LH_TRY(blocks.Add(entry));
+    if (stored.row_ids && stored.row_ids->IsValid(hits[i])) {
+      const std::int64_t* id = stored.row_ids->data()->GetValues<std::int64_t>(1) + hits[i];
+      entry.position = std::string_view(reinterpret_cast<const char*>(id), sizeof(*id));
     }
-    return context.env.cancellation.Check();
-  });
+    LH_TRY(blocks.Add(entry));
+  }
+  return context.env.cancellation.Check();
+}
+
+// The file still has to say which of the rows are deleted, and to give their orders and ids.
+Status LocateRound::LocateByIndex(const Task& task, std::span<const KeyedRow> rows,
+                                  merge::ShuffleWriter& blocks) const {
+  if (rows.empty()) return {};
+  const auto file = LH_TRY(open_file(task.file));
+  for (int i = 0; i < std::ssize(file->row_groups()); ++i) {
+    if (KeyedRowsWithin(rows, file->row_groups()[i].first_row, file->row_groups()[i].rows).empty()) continue;
+    const SchemaPtr order = LH_TRY(OrderColumnsToRead(*file, i));
+    LH_TRY(file->ScanKeys(i, KeyFormat(), order, [&](const StoredKeys& stored) {
+      const auto within = KeyedRowsWithin(rows, stored.batch.first_row, stored.batch.rows->num_rows());
+      return AddRows(stored, within, order != nullptr, task.split, blocks);
+    }));
+  }
+  return {};
+}
+
+Status LocateRound::LocateByKeys(const Task& task, merge::ShuffleWriter& blocks) const {
+  const auto file = LH_TRY(open_file(task.file));
+  for (int i = 0; i < std::ssize(file->row_groups()); ++i) {
+    if (!plan.keys.MayOverlap(file->BoundsOf(i, plan.rules.key.fields.front()))) continue;
+    const SchemaPtr order = LH_TRY(OrderColumnsToRead(*file, i));
+    LH_TRY(file->ScanKeys(i, plan.rules.key, order, [&](const StoredKeys& stored) {
+      return AddRows(stored, FilterKeys(stored), order != nullptr, task.split, blocks);
+    }));
+  }
+  return {};
+}
+
+Status LocateRound::LocateRows(const Task& task, merge::ShuffleWriter& blocks) const {
+  if (task.index_path.empty()) return LocateByKeys(task, blocks);
+  const Result<std::vector<KeyedRow>> rows = lookup.FindIn(context.source, task.index_path, task.rows);
+  if (rows) return LocateByIndex(task, *rows, blocks);
+  if (rows.Is(ErrorKind::kCorrupt)) {
+    context.env.events.Warn(
+        fmt::format("a key index is damaged, so its file's keys are read instead: {}. Delete it, and a later commit "
+                    "writes it again",
+                    rows.error().message));
+  }
+  LH_TRY(context.env.cancellation.Check());
+  return LocateByKeys(task, blocks);
 }
 
 Status LocateRound::LocateDeletes(parquet::Reader& file, merge::ShuffleWriter& blocks) const {
@@ -109,8 +191,7 @@ Result<LocateRound::Output> LocateRound::Run(const Task& task) const {
     const auto file = LH_TRY(parquet::Reader::Open(context.source, task.file.path, task.file.size_bytes));
     LH_TRY(LocateDeletes(*file, blocks));
   } else {
-    const auto file = LH_TRY(open_file(task.file));
-    for (const int row_group : task.row_groups) LH_TRY(LocateRows(*file, row_group, task.split, blocks));
+    LH_TRY(LocateRows(task, blocks));
   }
   context.env.events.Advance(1);
   return blocks.Finish();

@@ -1,6 +1,7 @@
 #include "jobs/cdc/rounds/read.h"
 
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include <arrow/api.h>
@@ -17,6 +18,7 @@
 #include "merge/slice_writer.h"
 #include "rows/arrow_result.h"
 #include "storage/file_errors.h"
+#include "storage/forwarding_store.h"
 #include "storage/whole_file_cache.h"
 
 namespace lakehand::cdc {
@@ -134,7 +136,8 @@ class ChangeDistributor {
     output_.blocks = LH_TRY(blocks_.Finish());
     output_.slices = LH_TRY(slice_writer_.Finish());
     output_.partitions = format_->TakePartitions();
-    output_.schema = LH_TRY(merge::PackSchema(fitter_.schema()));
+    const SchemaPtr& schema = fitter_.schema();
+    if (!table_schema_ || !schema->Equals(*table_schema_)) output_.schema = LH_TRY(merge::PackSchema(schema));
     output_.fallback_types = LH_TRY(merge::PackSchema(fitter_.fallback_types()));
     if (least_order_) output_.least_order = Hex(*least_order_);
     return std::move(output_);
@@ -281,7 +284,10 @@ class ChangeDistributor {
     entry.hash = merge::HashKey(entry.key);
     entry.order = is_load ? merge::kLoadOrder : labels.orders->GetView(row);
     if (Has(labels.positions, row)) entry.position = labels.positions->GetView(row);
-    if (Has(labels.unchanged, row)) entry.kind = EntryKind::kPartialUpsert;
+    if (Has(labels.unchanged, row)) {
+      entry.kind = EntryKind::kPartialUpsert;
+      entry.marks = MarksOf(labels.unchanged->GetView(row));
+    }
     if (labels.deletes && labels.deletes->Value(row)) {
       entry.kind = EntryKind::kDelete;
       if (!labels.filler_order.empty() && entry.order.starts_with(labels.filler_order)) entry.order = merge::kNoOrder;
@@ -291,6 +297,16 @@ class ChangeDistributor {
       entry.partition = *partition;
     }
     return entry;
+  }
+
+  // Numbers the split's lists of unchanged columns from 1. Lists past the first thousand get 0, to bound the memory.
+  std::uint16_t MarksOf(std::string_view unchanged) {
+    constexpr std::size_t kMostLists = 1000;
+    if (const auto known = marks_.find(unchanged); known != marks_.end()) return known->second;
+    if (marks_.size() == kMostLists) return 0;
+    const auto number = static_cast<std::uint16_t>(marks_.size() + 1);
+    marks_.emplace(unchanged, number);
+    return number;
   }
 
   [[nodiscard]] Error AboutRow(std::uint32_t row, std::string_view problem) const {
@@ -316,8 +332,34 @@ class ChangeDistributor {
   merge::SliceWriter slice_writer_;
   std::uint32_t next_slot_ = 0;
   std::optional<std::string> least_order_;
+  std::map<std::string, std::uint16_t, std::less<>> marks_;
   ReadOutput output_;
 };
+
+// The readers aim at half of this size, which grows with the columns of a wide file.
+bool IsUnusuallyLarge(const BatchPtr& rows) {
+  constexpr std::int64_t kColumnBytes = 8 << 10;
+  return SizeInMemory(rows) > std::max<std::int64_t>(8 << 20, kColumnBytes * rows->num_columns());
+}
+
+// The ChangeDistributor works on one batch while the next is decoded, unless the batch is unusually large.
+Result<changes::Observations> DistributeChanges(const ReadRound& round, ObjectStore& store, const ObjectInfo& file,
+                                                changes::Part part, ChangeDistributor& distributor) {
+  std::future<Status> distributing;
+  const auto await_distributing = [&] { return distributing.valid() ? distributing.get() : Status(); };
+  const auto distribute = [&](const changes::Changes& changes) -> Status {
+    LH_TRY(await_distributing());
+    LH_TRY(round.context.env.cancellation.Check());
+    if (IsUnusuallyLarge(changes.rows)) return distributor.Add(changes);
+    distributing = OnIdleCore([&distributor, changes] { return distributor.Add(changes); });
+    return {};
+  };
+  Result<changes::Observations> read =
+      changes::ReadChanges(store, file, part, round.plan.rules.source, round.schema,
+                           round.plan.only_events ? changes::ChangeSink() : distribute);
+  LH_TRY(await_distributing());
+  return read;
+}
 
 }  // namespace
 
@@ -329,25 +371,20 @@ Result<std::shared_ptr<ReadRound>> ReadRound::Prepare(const jobs::TaskContext& c
 Result<ReadOutput> ReadRound::Run(const Task& task) const {
   ChangeDistributor distributor(*this, task, LH_TRY(MakeRowFormat(plan.format, plan.rules)));
   const ObjectInfo file{task.path, task.size_bytes, Time(Duration(task.file_time_us)), task.etag};
-  // A small file is fetched once, to be both decoded and hashed.
-  const bool is_small = task.part.index == 0 && task.size_bytes <= jobs::TaskBytes(context.env) / 8;
+  const bool is_small = task.part.index == 0 && IsFetchedWhole(task.size_bytes, jobs::TaskBytes(context.env));
   const auto held = is_small ? MakeWholeFileCache(context.source, file) : nullptr;
-  ObjectStore& store = held ? *held : context.source;
-  // The ChangeDistributor works on one batch while the next is decoded.
-  std::future<Status> distributing;
-  const auto await_distributing = [&] { return distributing.valid() ? distributing.get() : Status(); };
-  const auto distribute = [&](const changes::Changes& changes) -> Status {
-    LH_TRY(await_distributing());
-    distributing = OnIdleCore([&distributor, changes] { return distributor.Add(changes); });
-    return context.env.cancellation.Check();
-  };
-  Result<changes::Observations> read = changes::ReadChanges(store, file, task.part, plan.rules.source, schema,
-                                                            plan.only_events ? changes::ChangeSink() : distribute);
-  if (const Status distributed = await_distributing(); !distributed) read = distributed.error();
+  // Inferring types, looking for events and hashing each pass over a whole file without making a batch.
+  const auto store = MakeRouter([&](const std::string& /*path*/) -> Result<ObjectStore*> {
+    LH_TRY(context.env.cancellation.Check());
+    return held ? held.get() : &context.source;
+  });
+  Result<changes::Observations> read = changes::Observations();
+  if (task.reads_rows) read = DistributeChanges(*this, *store, file, task.part, distributor);
   if (!read && !read.Is(ErrorKind::kCorrupt) && !read.Is(ErrorKind::kUnsupported)) return read.error();
   const std::int64_t hashed_bytes = task.part.until_bytes > 0 ? task.part.until_bytes : task.size_bytes;
-  const auto content_hash =
-      task.part.index == 0 && !plan.only_events ? HashContent(store, task.path, hashed_bytes) : "";
+  const auto content_hash = task.hashes ? HashContent(*store, task.path, hashed_bytes) : "";
+  // A decoder may have taken a cancelled read for damage.
+  LH_TRY(context.env.cancellation.Check());
   if (LH_TRY(context.source.Stat(task.path)).etag != task.etag) {
     return Fail(ErrorKind::kConflict, "{} changed while it was read", task.path).WithHint("Run the command again.");
   }
@@ -360,7 +397,7 @@ Result<ReadOutput> ReadRound::Run(const Task& task) const {
     output.problem = error.message;
   }
   output.content_hash = LH_TRY(content_hash);
-  context.env.events.Advance(task.size_bytes / task.part.count);
+  if (task.reads_rows) context.env.events.Advance(task.size_bytes / task.part.count);
   return output;
 }
 

@@ -38,13 +38,15 @@ struct ReadTask {
   std::string etag;
   changes::Part part;
   std::int64_t from_us = kEarliestUs;  // Changes before the event time `from_us` are left out.
+  bool reads_rows = true;
+  bool hashes = false;  // One task of each file makes its content hash.
 };
-LH_JSON_STRUCT(ReadTask, split, path, size_bytes, file_time_us, etag, part, from_us)
+LH_JSON_STRUCT(ReadTask, split, path, size_bytes, file_time_us, etag, part, from_us, reads_rows, hashes)
 
 struct ReadOutput {
   std::string problem;         // `problem` says why the file is bad. If it is set, only `content_hash` is meaningful.
-  std::string content_hash;    // Only the task of part 0 sets the content hash.
-  std::string schema;          // The schema is the plan's, evolved to hold the rows that were read.
+  std::string content_hash;    // It is set only with ReadTask::hashes.
+  std::string schema;          // The schema is the plan's, evolved to hold the rows, or empty if it is the same.
   std::string fallback_types;  // `fallback_types` is SchemaFitter::fallback_types, packed like `schema`.
   changes::Observations seen;
   // `key_changes` has the log positions of the rows that have placeholders (unchanged.h) and may have changed their
@@ -85,6 +87,9 @@ class ReadRound {
   Plan plan;
   SchemaPtr schema;
 };
+
+// Returns whether a task with this much memory fetches a file once, to both decode and hash it.
+inline bool IsFetchedWhole(std::int64_t size_bytes, std::int64_t task_bytes) { return size_bytes <= task_bytes / 8; }
 
 // Returns the hash of a change file's first `size_bytes` bytes, which identifies its content in the ledger.
 Result<std::string> HashContent(ObjectStore& store, const std::string& path, std::int64_t size_bytes);

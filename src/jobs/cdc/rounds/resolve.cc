@@ -1,11 +1,11 @@
 #include "jobs/cdc/rounds/resolve.h"
 
-#include <cstring>
+#include <ranges>
 
 #include <arrow/api.h>
 
 #include "jobs/cdc/remembered_deletes.h"
-#include "jobs/cdc/rounds/snapshot_order.h"
+#include "jobs/cdc/rounds/source_order.h"
 #include "merge/resolution.h"
 #include "rows/arrow_result.h"
 
@@ -14,99 +14,86 @@ namespace {
 
 using merge::EntryKind;
 using merge::KeyEntry;
-using RowIdsByGroup = std::map<std::int64_t, std::vector<merge::RowId>>;
 
 constexpr std::size_t kSampleKeys = 5;
 
-bool HasNewRow(const KeyEntry& entry) {
-  return entry.kind == EntryKind::kUpsert || entry.kind == EntryKind::kPartialUpsert;
+RowVersions VersionsOfChain(const merge::RowChain& chain) {
+  RowVersions versions{.key_change = chain.key_change};
+  for (const merge::RowVersion& row : std::views::reverse(chain.rows)) versions.rows.push_back(RowRef::Of(row));
+  return versions;
 }
 
-// Returns the lasting id of a stored row among `entries`, or kNoRowId, and clears the positions that have carried ids.
-std::int64_t TakeRowId(std::span<KeyEntry> entries) {
-  std::int64_t id = kNoRowId;
-  for (KeyEntry& entry : entries) {
-    if (entry.kind != EntryKind::kStored || entry.position.size() != sizeof(id)) continue;
-    std::memcpy(&id, entry.position.data(), sizeof(id));
-    entry.position = {};
-  }
-  return id;
-}
-
-template <typename Item>
-Result<std::map<std::int64_t, RowList>> Save(Scratch& scratch,
-                                             const std::map<std::int64_t, std::vector<Item>>& groups) {
-  std::map<std::int64_t, RowList> lists;
-  std::string bytes;
-  for (const auto& [group, rows] : groups) {
-    lists[group] = {.first = static_cast<std::int64_t>(bytes.size() / sizeof(Item)), .count = std::ssize(rows)};
-    bytes.append(reinterpret_cast<const char*>(rows.data()), std::span(rows).size_bytes());
-  }
-  if (bytes.empty()) return lists;
-  const std::string blob = LH_TRY(scratch.Save(std::move(bytes)));
-  for (auto& [group, list] : lists) list.blob = blob;
-  return lists;
-}
-
-// An OutputBuilder turns the resolutions of keys into what the write round needs.
-class OutputBuilder {
+// A KeyResolver plays one key after another, and turns their resolutions into what the write round needs.
+class KeyResolver {
  public:
-  explicit OutputBuilder(const ResolvePlan& plan) : plan_(plan) {}
-
-  Status Add(std::span<const KeyEntry> entries, const merge::Resolution& resolution, std::int64_t row_id) {
-    const KeyEntry* winner = resolution.survivor.empty() ? nullptr : resolution.survivor.front();
-    Count(entries.front().key, winner, resolution);
-    if (winner != nullptr && winner->kind == EntryKind::kPartialUpsert) {
-      RowVersions versions = VersionsOf(resolution.survivor);
-      versions.row_id = row_id;
-      (versions.key_change.empty() ? histories_ : output_.unfilled).push_back(std::move(versions));
-      winner = nullptr;  // A filled row takes its place.
-    }
-    if (winner != nullptr && winner->kind == EntryKind::kUpsert && row_id != kNoRowId)
-      inherited_ids_[winner->partition].push_back({winner->row, row_id});
-    for (const merge::Resolution::Removal& removal : resolution.removals) {
-      output_.old_keys.push_back(
-          {std::string(removal.cause->position), RowRef::Of(*removal.cause), VersionsOf(removal.rows)});
-    }
-    for (const KeyEntry& entry : entries) {
-      if (&entry == winner) continue;
-      if (entry.kind == EntryKind::kStored) dropped_[entry.row.split].push_back(entry.row);
-      if (HasNewRow(entry)) superseded_[entry.partition].push_back(entry.row);
-    }
-    if (resolution.greatest_delete == nullptr) return {};
-    LH_TRY(deleted_keys_.Append(resolution.greatest_delete->key));
-    return AsResult(deleted_orders_.Append(resolution.greatest_delete->order));
+  KeyResolver(const jobs::TaskContext& context, const ResolvePlan& plan)
+      : context_(context),
+        plan_(plan),
+        player_(merge::ResolveRules{plan.run_of_split, plan.order, plan.key_changes}),
+        lists_(context) {
+    if (plan.shuffles_rows) lists_.Shuffle(plan.shuffle.bucket_bits, plan.run_of_split.size());
   }
 
-  Result<ResolveOutput> Finish(const jobs::TaskContext& context) {
-    output_.dropped = LH_TRY(Save(context.scratch, dropped_));
-    output_.superseded = LH_TRY(Save(context.scratch, superseded_));
-    output_.inherited_ids = LH_TRY(Save(context.scratch, inherited_ids_));
-    output_.filled = LH_TRY(FillUnchanged(context, plan_.locations, std::move(histories_)));
+  Status Add(KeyEntry entry) {
+    if (entry.kind == EntryKind::kUpsert || entry.kind == EntryKind::kPartialUpsert)
+      entry.partition = plan_.partitions_of_split[entry.row.split][entry.partition];
+    if (entry.kind == EntryKind::kStored && !entry.position.empty()) row_id_ = RowIdCarriedBy(entry);
+    player_.Play(entry);
+    return IsWanted() ? ListLosers() : Status();
+  }
+
+  Status EndKey(std::string_view key) {
+    if (IsWanted()) LH_TRY(Record(key, player_.resolution()));
+    player_.Reset();
+    row_id_ = kNoRowId;
+    return {};
+  }
+
+  Result<ResolveOutput> Finish() {
+    output_.lists = LH_TRY(lists_.Finish());
+    output_.filled = LH_TRY(FillUnchanged(context_, plan_.locations, std::move(histories_)));
     if (const std::int64_t count = deleted_keys_.length(); count > 0) {
       arrow::ArrayVector columns;
       columns.push_back(LH_TRY(deleted_keys_.Finish()));
       columns.push_back(LH_TRY(deleted_orders_.Finish()));
       const SchemaPtr schema = arrow::schema({DeletesSchema()->field(0), DeletesSchema()->field(1)});
       output_.deletes = {{.rows = static_cast<std::uint32_t>(count)}};
-      LH_TRY(merge::SaveRows(context.scratch, arrow::RecordBatch::Make(schema, count, columns), output_.deletes));
+      LH_TRY(merge::SaveRows(context_.scratch, arrow::RecordBatch::Make(schema, count, columns), output_.deletes));
     }
     return std::move(output_);
   }
 
  private:
-  [[nodiscard]] RowVersions VersionsOf(std::span<const KeyEntry* const> rows) const {
-    RowVersions versions;
-    for (const KeyEntry* entry : rows) versions.rows.push_back(RowRef::Of(*entry));
-    const KeyEntry& oldest = *rows.back();
-    if (oldest.kind == EntryKind::kPartialUpsert &&
-        std::ranges::binary_search(plan_.key_changes, oldest.position, std::less<>())) {
-      versions.key_change = oldest.position;
-    }
-    return versions;
+  // The filter lets some keys through that the batch does not have.
+  bool IsWanted() { return plan_.every_key || player_.resolution().changes > 0; }
+
+  Status ListLosers() {
+    std::vector<merge::RowVersion>& losers = player_.resolution().losers;
+    for (const merge::RowVersion& loser : losers) LH_TRY(lists_.Add(loser));
+    losers.clear();
+    return {};
   }
 
-  void Count(std::string_view key, const KeyEntry* winner, const merge::Resolution& resolution) {
+  Status Record(std::string_view key, const merge::Resolution& resolution) {
+    const merge::RowVersion* winner = resolution.survivor.rows.empty() ? nullptr : &resolution.survivor.rows.back();
+    Count(key, winner, resolution);
+    if (winner != nullptr && winner->kind == EntryKind::kPartialUpsert) {
+      RowVersions versions = VersionsOfChain(resolution.survivor);
+      versions.row_id = row_id_;
+      (versions.key_change.empty() ? histories_ : output_.unfilled).push_back(std::move(versions));
+      LH_TRY(lists_.Add(*winner));  // A filled row takes its place.
+    }
+    if (winner != nullptr && winner->kind == EntryKind::kUpsert && row_id_ != kNoRowId)
+      LH_TRY(lists_.Add(*winner, row_id_));
+    for (const merge::Resolution::Removal& removal : resolution.removals) {
+      output_.old_keys.push_back({removal.position, RowRef::Of(removal.cause), VersionsOfChain(removal.removed)});
+    }
+    if (resolution.greatest_delete.empty()) return {};
+    LH_TRY(deleted_keys_.Append(key));
+    return AsResult(deleted_orders_.Append(std::string_view(resolution.greatest_delete)));
+  }
+
+  void Count(std::string_view key, const merge::RowVersion* winner, const merge::Resolution& resolution) {
     MergeCounts& counts = output_.counts;
     counts.late += resolution.late_changes;
     counts.ties += resolution.ties;
@@ -118,11 +105,12 @@ class OutputBuilder {
     if (output_.duplicate_keys.size() < kSampleKeys) output_.duplicate_keys.emplace_back(key);
   }
 
+  const jobs::TaskContext& context_;
   const ResolvePlan& plan_;
+  merge::KeyPlayer player_;
+  std::int64_t row_id_ = kNoRowId;  // This is the lasting id of the key's stored row.
+  RowListWriter lists_;
   ResolveOutput output_;
-  RowIdsByGroup dropped_;
-  RowIdsByGroup superseded_;
-  std::map<std::int64_t, std::vector<InheritedId>> inherited_ids_;
   std::vector<RowVersions> histories_;
   arrow::StringBuilder deleted_keys_;
   arrow::BinaryBuilder deleted_orders_;
@@ -135,24 +123,13 @@ Result<std::shared_ptr<ResolveRound>> ResolveRound::Prepare(const jobs::TaskCont
 }
 
 Result<ResolveOutput> ResolveRound::Run(const Task& task) const {
-  const merge::Buckets buckets = LH_TRY(merge::Buckets::Read(context.scratch, plan.blocks, plan.bucket_bits, task));
-  OutputBuilder tally(plan);
-  const merge::ResolveRules rules{plan.run_of_split, plan.order, plan.key_changes};
-  merge::Resolution resolution;
-  LH_TRY(buckets.ForEachKey([&](std::span<KeyEntry> entries) -> Status {
-    // The filter lets some keys through that the batch does not have.
-    const auto is_change = [](const KeyEntry& entry) { return entry.kind >= EntryKind::kUpsert; };
-    if (!plan.every_key && std::ranges::none_of(entries, is_change)) return {};
-    for (KeyEntry& entry : entries) {
-      if (HasNewRow(entry)) entry.partition = plan.partitions_of_split[entry.row.split][entry.partition];
-    }
-    const std::int64_t row_id = TakeRowId(entries);
-    if (entries.size() > 1) BackdateSnapshots(entries, plan.run_of_split);
-    merge::ResolveKey(entries, rules, resolution);
-    return tally.Add(entries, resolution, row_id);
-  }));
+  const std::vector<merge::BlockPart> parts = LH_TRY(FindShuffledParts(context.scratch, plan.shuffle, task));
+  KeyResolver resolver(context, plan);
+  const auto add = [&](const KeyEntry& entry) { return resolver.Add(entry); };
+  const auto end_key = [&](std::string_view key) { return resolver.EndKey(key); };
+  LH_TRY(VisitInSourceOrder(context, parts, plan.run_of_split, add, end_key));
   context.env.events.Advance(1);
-  return tally.Finish(context);
+  return resolver.Finish();
 }
 
 }  // namespace lakehand::cdc

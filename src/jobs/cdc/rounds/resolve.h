@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
-
 #include "jobs/cdc/rounds/common.h"
+#include "jobs/cdc/rounds/row_lists.h"
+#include "jobs/cdc/rounds/shuffle_tasks.h"
 #include "jobs/cdc/rounds/unchanged.h"
 #include "merge/row_slices.h"
 
@@ -20,8 +20,7 @@ struct MergeCounts {
 LH_JSON_STRUCT(MergeCounts, inserted, updated, deleted, late, duplicates, ties)
 
 struct ResolvePlan {
-  std::vector<merge::ShuffleBlock> blocks;
-  int bucket_bits = 0;
+  ShufflePlan shuffle;
   // `run_of_split` has the MergeInput::run of each split of the change files.
   std::vector<std::uint32_t> run_of_split;
   // A read task numbers its partitions by itself. For each split, this maps those numbers to the merge's.
@@ -31,19 +30,14 @@ struct ResolvePlan {
   // merge::ResolveRules describes `order` and `key_changes`.
   std::vector<merge::OrderColumn> order;
   std::vector<std::string> key_changes;
+  bool shuffles_rows = false;  // With `shuffles_rows`, the tasks leave their RowLists to the GatherRound.
 };
-LH_JSON_STRUCT(ResolvePlan, blocks, bucket_bits, run_of_split, partitions_of_split, every_key, locations, order,
-               key_changes)
+LH_JSON_STRUCT(ResolvePlan, shuffle, run_of_split, partitions_of_split, every_key, locations, order, key_changes,
+               shuffles_rows)
 
 struct ResolveOutput {
   MergeCounts counts;
-  // `dropped` lists the stored rows to remove, by the index of their file.
-  std::map<std::int64_t, RowList> dropped;
-  // `superseded` lists, by partition, the rows in scratch that are not to be written: they lost to another change or to
-  // a stored row, or have a filled copy.
-  std::map<std::int64_t, RowList> superseded;
-  // `inherited_ids` lists InheritedId values, by the partition of the new row.
-  std::map<std::int64_t, RowList> inherited_ids;
+  RowLists lists;
   // `filled` has the winning rows that had placeholders (unchanged.h), with the real values filled in.
   Filled filled;
   // `unfilled` has the rows that are still to be filled in, because they need the values of another key.
@@ -55,14 +49,13 @@ struct ResolveOutput {
   // `duplicate_keys` has a few of the keys that are stored more than once.
   std::vector<std::string> duplicate_keys;
 };
-LH_JSON_STRUCT(ResolveOutput, counts, dropped, superseded, inherited_ids, filled, unfilled, old_keys, deletes,
-               duplicate_keys)
+LH_JSON_STRUCT(ResolveOutput, counts, lists, filled, unfilled, old_keys, deletes, duplicate_keys)
 
 // A task of the ResolveRound decides, for each key in a range of buckets, which row the key is left with.
 class ResolveRound {
  public:
   using Plan = ResolvePlan;
-  using Task = merge::BucketRange;
+  using Task = ShuffleTask;
   using Output = ResolveOutput;
   static constexpr std::string_view kName = "cdc.resolve";
   static constexpr jobs::Workload kWorkload = jobs::Workload::kCompute;

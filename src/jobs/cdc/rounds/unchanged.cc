@@ -144,8 +144,8 @@ Result<BatchPtr> WithIdsOfVersions(const BatchPtr& rows, std::span<const RowVers
 
 }  // namespace
 
-RowRef RowRef::Of(const merge::KeyEntry& entry) {
-  return {entry.kind == merge::EntryKind::kStored, entry.row.split, entry.row.slot, entry.partition};
+RowRef RowRef::Of(const merge::RowVersion& version) {
+  return {version.kind == merge::EntryKind::kStored, version.row.split, version.row.slot, version.partition};
 }
 
 Result<Filled> FillUnchanged(const jobs::TaskContext& context, const RowLocations& locations,

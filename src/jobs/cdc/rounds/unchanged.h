@@ -9,6 +9,7 @@
 
 #include "jobs/cdc/rounds/common.h"
 #include "jobs/cdc/target/stored_files.h"
+#include "merge/resolution.h"
 #include "merge/row_slices.h"
 
 namespace lakehand::cdc {
@@ -31,7 +32,7 @@ struct RowRef {
   std::uint32_t slot = 0;
   std::int32_t partition = 0;
 
-  static RowRef Of(const merge::KeyEntry& entry);
+  static RowRef Of(const merge::RowVersion& version);
   [[nodiscard]] merge::RowId id() const { return {split, slot}; }
 };
 LH_JSON_STRUCT(RowRef, is_stored, split, slot, partition)

@@ -34,9 +34,9 @@ Result<std::vector<std::uint32_t>> ReadDroppedRows(Scratch& scratch, const Store
 // `new_rows` rows follow the file's last one.
 bool IsWorthJoining(const std::vector<parquet::RowGroupInfo>& groups, int row_group, std::int64_t new_rows);
 
-// Passes the task's new rows to `sink`, a slice at a time and without the superseded ones. A batch has the columns
-// that its change file had, in that file's types, and some more that are no data. It has kRowIdColumn if one of its
-// rows inherits an id.
+// Passes the task's new rows to `sink` in order, without the superseded ones. Small slices with the same columns and
+// the same `from_load` come as one batch, with the last of them. A batch has the columns that its change file had, in
+// that file's types, and some more that are no data. It has kRowIdColumn if one of its rows inherits an id.
 Status ForEachNewSlice(Scratch& scratch, const WriteTask& task,
                        const std::function<Status(const merge::RowSlice& slice, const BatchPtr& rows)>& sink);
 

@@ -31,6 +31,13 @@ Result<std::unique_ptr<TargetTable>> OpenForWriting(const Context& context, Tier
   return OpenIcebergTier(context, tier, &options);
 }
 
+Result<std::string> ReadBronzeVersion(const Env& env, ObjectStore& store, const Pipeline& pipeline) {
+  if (pipeline.format == TableFormat::kHudi) return ReadHudiBronzeVersion(env, store, pipeline);
+  const catalog::TableRef& table = pipeline.bronze.table.value();
+  const auto entry = LH_TRY(catalog::FindEntry(*table.catalog, table.name).In(table.Describe()));
+  return entry ? entry->metadata_location : std::string();
+}
+
 Result<SilverSurvey> SurveySilver(const Context& context) {
   if (context.pipeline.format == TableFormat::kHudi) return SurveyHudiSilver(context);
   const auto silver = LH_TRY(OpenIcebergSilver(context, nullptr));

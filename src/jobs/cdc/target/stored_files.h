@@ -23,17 +23,30 @@ struct ReadingSpec {
 };
 LH_JSON_STRUCT(ReadingSpec, format, settings)
 
+// FileKeys is what a file's footer says of its keys.
+struct FileKeys {
+  std::int64_t rows = 0;  // Deleted rows count too.
+  KeyBounds bounds;
+};
+LH_JSON_STRUCT(FileKeys, rows, bounds)
+
 // A LiveFile is a file that holds some of a table's rows.
 struct LiveFile {
   StoredFile file;
   std::string partition;  // Files with the same partition may take each other's rows.
   // These bound the first key column. They are set if the table tells them without the file being opened.
   std::optional<parquet::Bounds> key_bounds;
+  std::int64_t sequence_number = 0;  // This tells apart two files that the table has had at one path.
+  // The last two are set only by jobs/cdc/key_index.h. A file with an `index_path` has `keys`. The index may be absent.
+  std::optional<FileKeys> keys;
+  std::string index_path;
 };
 
 struct LiveFiles {
   ReadingSpec reading;
   std::vector<LiveFile> files;
+  // This changes whenever the same file and KeyFormat may come to give other keys, or other bounds of them.
+  std::string key_identity;
 
   [[nodiscard]] std::int64_t size_bytes() const {
     std::int64_t total_bytes = 0;
@@ -74,7 +87,8 @@ class StoredFileReader {
   // Passes a row group's rows to `sink`, as Conform would give them for `wanted`.
   virtual Status Scan(int row_group, const SchemaPtr& wanted,
                       const std::function<Status(const StoredBatch&)>& sink) = 0;
-  // Passes a row group's keys to `sink`, and also the columns `order` unless that is null.
+  // Passes a row group's keys to `sink`, and also the columns `order` unless that is null. If `key` has no fields,
+  // no key is decoded, and StoredKeys::keys is null.
   virtual Status ScanKeys(int row_group, const KeyFormat& key, const SchemaPtr& order,
                           const std::function<Status(const StoredKeys&)>& sink) = 0;
 };

@@ -35,6 +35,8 @@ struct TableView {
   // This is set if the state is lost or no longer describes the rows, as after another engine has undone a commit. It
   // names a way on.
   std::optional<Error> state_fault;
+  // The version changes whenever the table's rows or its state may have. It is empty if that cannot be told.
+  std::string version;
 };
 
 // A StoredDay describes one day of silver.
@@ -145,6 +147,10 @@ Result<std::unique_ptr<TargetTable>> OpenForReading(const Context& context, Tier
 // Opens a table, and settles what a dead run left. Fails if the table cannot be written at this moment, or does not
 // match the pipeline.
 Result<std::unique_ptr<TargetTable>> OpenForWriting(const Context& context, Tier tier, const OpenOptions& options = {});
+
+// Returns the TableView::version that bronze would have if it were opened now, in at most three requests. `store` need
+// not reach a table that has a catalog.
+Result<std::string> ReadBronzeVersion(const Env& env, ObjectStore& store, const Pipeline& pipeline);
 
 // A SilverSurvey is what `cdc status` shows of silver.
 struct SilverSurvey {

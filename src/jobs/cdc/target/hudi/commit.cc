@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "hudi/schema.h"
 #include "jobs/cdc/packing.h"
@@ -97,7 +98,10 @@ Result<Written> HudiTable::Commit(const TableWrite& write, const StateBuilder& b
   }
   Written written{.files = std::ssize(plan.tasks)};
   if (context_.job.dry_run) return written;
-  files_.reset();
+  std::optional<hudi::FileView> listed = std::exchange(files_, std::nullopt);
+  // The writer of a file that belongs to no commit, or of a rolled-back instant, may leave more files at any time.
+  const bool keeps_listing = write.operation == Operation::kUpsert && !is_new && listed->uncommitted.empty() &&
+                             writer_->lease().rolled_back.empty();
   if (is_new) LH_TRY(writer_->SaveConfig(config));
 
   const auto state_at = [&](const InstantTime& instant) -> Result<hudi::PendingCommit> {
@@ -106,6 +110,7 @@ Result<Written> HudiTable::Commit(const TableWrite& write, const StateBuilder& b
     hudi::PendingCommit pending;
     pending.state = std::move(next.content);
     pending.state_files = std::move(next.files);
+    pending.state_version = next.version;
     return pending;
   };
   if (write.operation == Operation::kStateOnly) {
@@ -118,11 +123,14 @@ Result<Written> HudiTable::Commit(const TableWrite& write, const StateBuilder& b
       commit.files = LH_TRY(WriteBaseFiles(context_, *writer_, write, plan, instant));
     if (write.schema) commit.extra["schema"] = hudi::FormatAvroSchema(write.schema, config.name());
     written = WrittenBy(instant, commit);
+    if (keeps_listing) listed->Add(commit.files);
     hudi::PendingCommit pending = LH_TRY(state_at(instant));
     pending.commit = std::move(commit);
     return pending;
   };
   LH_TRY(writer_->Commit(plan.action, plan.operation, commit_at));
+  has_kept_listing_ = keeps_listing && writer_->table()->timeline().newest() == written.instant;
+  if (has_kept_listing_) files_ = std::move(listed);
   return written;
 }
 

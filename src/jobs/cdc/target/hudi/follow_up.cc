@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "hudi/cleanup.h"
 #include "jobs/cdc/target/hudi/publish.h"
@@ -20,10 +21,10 @@ std::set<std::string> LastingPartitions(const hudi::Table& table, const hudi::Fi
 }
 
 // Brings the catalog's entry up to date first, so that the plan deletes no partition that the catalog lists.
-Result<hudi::CleanupPlan> PublishAndPlanCleanup(const Context& context, hudi::TableWriter& writer, Tier tier) {
+Result<hudi::CleanupPlan> PublishAndPlanCleanup(const Context& context, hudi::TableWriter& writer, Tier tier,
+                                                hudi::FileView view) {
   const Env& env = context.env();
   const hudi::CleanupPolicy policy{context.pipeline.bronze.keep_versions, context.pipeline.keep_superseded};
-  hudi::FileView view = LH_TRY(writer.table()->ListFiles());
   hudi::CleanupPlan plan = LH_TRY(hudi::PlanCleanup(env, writer, view, policy));
   const std::optional<catalog::TableRef>& entry = EntryNameOf(context.pipeline, tier);
   if (!entry || context.job.dry_run) return plan;
@@ -46,7 +47,11 @@ Result<Cleaned> HudiTable::FollowUp(bool must_clean) {
   hudi::TableWriter& writer = *writer_;
   if (writer.table() == nullptr) return Cleaned();
   const Env& env = context_.env();
-  const hudi::CleanupPlan plan = LH_TRY(PublishAndPlanCleanup(context_, writer, tier_));
+  // Only a commit makes sure that no other engine has written since the listing.
+  if (!std::exchange(has_kept_listing_, false) || hudi::NeedsFreshListing(writer.table()->timeline())) files_.reset();
+  LH_TRY(EnsureListed());
+  const hudi::CleanupPlan plan =
+      LH_TRY(PublishAndPlanCleanup(context_, writer, tier_, std::exchange(files_, std::nullopt).value()));
   const Status done = context_.job.dry_run ? Status() : hudi::RunCleanup(env, writer, plan);
   if (done)
     return Cleaned{plan.data_files(), plan.freed_bytes, std::ssize(plan.archived),

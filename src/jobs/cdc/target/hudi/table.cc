@@ -56,6 +56,11 @@ std::vector<InstantTime> PendingInstantsOf(const hudi::Table& table) {
   return times;
 }
 
+std::string VersionOfHudiTable(const hudi::LeaseRecord& lease, const hudi::Timeline& timeline) {
+  if (lease.state.empty()) return "";
+  return fmt::format("{} {} {} {}", lease.state, lease.instant, timeline.last_commit(), timeline.newest());
+}
+
 Days DaysIn(const hudi::FileView& view) {
   Days days;
   for (const auto& [date, files] : FilesByDay(view)) {
@@ -127,6 +132,8 @@ TableView HudiTable::view() const {
              commit, known.name)
             .WithHint("Say which files the table holds with `cdc adopt --applied-before TIME`.")
             .Permanent();
+  } else {
+    known.version = VersionOfHudiTable(writer_->lease(), table->timeline());
   }
   return known;
 }
@@ -213,6 +220,17 @@ Status HudiTable::RestoreSettings(const KeyFormat& key) {
   context_.env().events.Warn(
       fmt::format("{}: put back the options for Spark that hoodie.properties had lost", writer_->location()));
   return writer_->SaveConfig(whole);
+}
+
+Result<std::string> ReadHudiBronzeVersion(const Env& env, ObjectStore& store, const Pipeline& pipeline) {
+  const Bronze& bronze = pipeline.bronze;
+  std::shared_ptr<ObjectStore> of_catalog;
+  if (bronze.table) of_catalog = LH_TRY(bronze.table->catalog->StoreOf(bronze.table->name));
+  ObjectStore& files = of_catalog ? *of_catalog : store;
+  const auto lease = LH_TRY(hudi::Lease::Read(env, files, bronze.location));
+  // Every table version that we write has its timeline in this folder.
+  const hudi::Timeline timeline = LH_TRY(hudi::Timeline::Load(files, JoinPath(bronze.location, ".hoodie")));
+  return VersionOfHudiTable(lease->record(), timeline);
 }
 
 Result<SilverSurvey> SurveyHudiSilver(const Context& context) {

@@ -53,9 +53,13 @@ class HudiTable final : public TargetTable {
   bool is_pinned_ = false;
   std::unique_ptr<hudi::Pin> pin_;  // There is none in a dry run.
   std::unique_ptr<hudi::TableWriter> writer_;
-  std::optional<hudi::FileView> files_;  // This is the last listing, unless there has been a commit since.
+  // This is the last listing, with the files of our upserts since. Any other commit, and a cleanup, unset it.
+  std::optional<hudi::FileView> files_;
+  bool has_kept_listing_ = false;  // The last commit was such an upsert, and no cleanup has followed it.
 };
 
+// These do the work of ReadBronzeVersion and SurveySilver.
+Result<std::string> ReadHudiBronzeVersion(const Env& env, ObjectStore& store, const Pipeline& pipeline);
 Result<SilverSurvey> SurveyHudiSilver(const Context& context);
 
 // Returns the properties with which the pipeline would create its bronze or silver table.

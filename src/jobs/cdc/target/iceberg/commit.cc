@@ -161,6 +161,7 @@ class MainCommit {
 
   Status WriteState(const StateWriter& to, const StateBuilder& build_state) {
     NextState next = LH_TRY(build_state(to));
+    record_.version = next.version;
     record_.instant = to.instant;
     record_.commits = table_.state.commits + 1;
     record_.source_location = context_.pipeline.source_location;

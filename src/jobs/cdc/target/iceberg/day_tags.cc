@@ -197,7 +197,7 @@ class DayTagCommit {
   // Names the record in the summary of `changes`.
   static Status WriteState(const StateWriter& to, const StateBuilder& build_state, iceberg::FileChanges& changes) {
     NextState next = LH_TRY(build_state(to));
-    StateRecord record{.instant = to.instant, .files = std::move(next.files)};
+    StateRecord record{.version = next.version, .instant = to.instant, .files = std::move(next.files)};
     record.content = std::move(next.content);
     changes.summary[kDayStateKey] = LH_TRY(WriteStateRecord(to, record));
     return {};

@@ -1,11 +1,13 @@
 #include "jobs/cdc/target/iceberg/opened_table.h"
 
+#include <set>
 #include <utility>
 
 #include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/ownership.h"
 #include "jobs/cdc/target/iceberg/table_settings.h"
+#include "jobs/maintain/health_cache.h"
 #include "jobs/refs/rollback.h"
 #include "storage/confined_store.h"
 
@@ -30,13 +32,27 @@ Status CheckIsOpenedTable(const OpenedTable& table, const catalog::LoadedTable* 
   return {};
 }
 
+// Returns the paths of the state's files, except for those that a listing shows. The folder grows with the snapshots,
+// so it is listed only where that saves requests. A role may be allowed to read and not to list.
+std::vector<std::string> UnseenStateFiles(const OpenedTable& table, const StateFolder& folder) {
+  constexpr std::size_t kSnapshotsPerPage = 250;
+  std::set<std::string> unseen;
+  for (const std::string& name : table.state.files) unseen.insert(folder.PathOf(name));
+  if (unseen.size() > 4 + (table.metadata()->snapshots().size() / kSnapshotsPerPage)) {
+    const auto listing = table.store->List(folder.path, Depth::kAllFiles).value_or(std::vector<ObjectInfo>());
+    for (const ObjectInfo& file : listing) unseen.erase(JoinPath(folder.path, file.path));
+  }
+  return {unseen.begin(), unseen.end()};
+}
+
 // Fails with kNotFound or kCorrupt if the state is lost. The record is kept even then, if it can be read.
 Status ReadWholeState(OpenedTable& table) {
   const Env& env = table.context.env();
   const StateFolder folder = IcebergStateFolder(table.location, iceberg::kPipelineStateFolder);
   table.state = LH_TRY(ReadStateRecord(*table.store, folder, table.state_name));
-  return ParallelFor(env, table.state.files.size(), env.limits.requests, [&](std::size_t i) -> Status {
-    LH_TRY(table.store->Stat(folder.PathOf(table.state.files[i])));
+  const std::vector<std::string> unseen = UnseenStateFiles(table, folder);
+  return ParallelFor(env, unseen.size(), env.limits.requests, [&](std::size_t i) -> Status {
+    LH_TRY(table.store->Stat(unseen[i]));
     return {};
   });
 }
@@ -133,6 +149,7 @@ Status FillOpenedTable(OpenedTable& table, const OpenOptions* writing) {
     table.location = LocationOf(table.context.pipeline, table.tier);
     store = LH_TRY(table.ref.catalog->StoreOf(table.ref.name));
   }
+  if (writing != nullptr) store = maintain::MakeManifestCache(table.context.env().limits, std::move(store));
   table.store = Confine(std::move(store), table.Folders());
   if (!table.loaded) return {};
   if (writing != nullptr) LH_TRY(catalog::CheckNotMirror(table.ref, table.loaded->entry));

@@ -17,9 +17,10 @@ struct OpenedTable {
   Tier tier = Tier::kBronze;
   catalog::TableRef ref;
   std::optional<catalog::LoadedTable> loaded;
-  std::string location;                // A table that does not exist will have it. A reader may not know it.
-  std::shared_ptr<ObjectStore> store;  // The store writes and deletes only in the table's own folders.
-  std::string state_name;              // The name is empty if the table has no state.
+  std::string location;  // A table that does not exist will have it. A reader may not know it.
+  // The store writes and deletes only in the table's own folders. A writer's fetches each manifest only once.
+  std::shared_ptr<ObjectStore> store;
+  std::string state_name;  // The name is empty if the table has no state.
   StateRecord state;
   std::optional<Error> state_fault;
   InstantTime next_instant;       // The instant is kept from a rejected commit for the next one.

@@ -237,9 +237,9 @@ Status CheckIcebergStorable(const SchemaPtr& columns) {
 }
 
 bool NeedsNewFieldIds(const SchemaPtr& stored, const SchemaPtr& next) {
-  if (!stored) return false;
+  ColumnFinder in_stored(stored);
   return std::ranges::any_of(next->fields(), [&](const std::shared_ptr<arrow::Field>& column) {
-    const std::optional<int> index = FindColumn(stored, column->name());
+    const std::optional<int> index = in_stored.Find(column->name());
     if (!index) return false;
     const TypePtr& before = stored->field(*index)->type();
     if (before->Equals(*column->type())) return false;

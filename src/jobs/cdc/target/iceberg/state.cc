@@ -79,7 +79,7 @@ Result<StateRecord> ReadStateRecord(ObjectStore& store, const StateFolder& folde
   const Json json = LH_TRY(ParseJson(text).In(path));
   const std::optional<std::int64_t> version = FindInt(json, "version");
   if (!version) return Fail(ErrorKind::kCorrupt, "{}: it is not a pipeline's state", path);
-  if (*version > StateRecord().version) {
+  if (*version > StateRecord::kLatestVersion) {
     return Fail(ErrorKind::kUnsupported, "{}: a newer lakehand wrote this state, in version {}", path, *version)
         .WithHint("Upgrade lakehand.");
   }

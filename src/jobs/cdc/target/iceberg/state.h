@@ -31,7 +31,9 @@ LH_JSON_STRUCT(DayRecord, instant, rows)
 
 // A StateRecord is one state. Its file is named PREFIX.json, and never changes.
 struct StateRecord {
-  int version = 1;
+  static constexpr int kLatestVersion = 2;
+
+  int version = 1;  // This is NextState::version.
   InstantTime instant;
   std::int64_t commits = 0;               // The pipeline has made this many commits to the table, this one included.
   std::string own_folder;                 // The pipeline made the table here, where no file was. It may be empty.

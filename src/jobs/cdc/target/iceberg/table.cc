@@ -11,6 +11,17 @@
 #include "jobs/cdc/target/iceberg/verify.h"
 
 namespace lakehand::cdc {
+namespace {
+
+// Loading the table after a commit or its maintenance may bring in another run's commit, or a rollback. No version may
+// stand for such a table, which is not the one that the state describes.
+std::string VersionOfOpenedTable(const OpenedTable& table) {
+  if (!table.loaded || table.state_fault || CurrentStateName(*table.metadata()) != table.state_name) return "";
+  const std::string nearest = NearestStateName(*table.metadata(), table.metadata()->current_snapshot());
+  return nearest.empty() || nearest == table.state_name ? table.loaded->entry.metadata_location : "";
+}
+
+}  // namespace
 
 TableView IcebergTable::view() const {
   const iceberg::TableMetadata* metadata = table_.metadata();
@@ -23,7 +34,8 @@ TableView IcebergTable::view() const {
                   .last_commit = table_.LastCommit(),
                   .keeps_defaults = version >= 3,
                   .state_folder = IcebergStateFolder(table_.location, iceberg::kPipelineStateFolder),
-                  .state_fault = table_.state_fault};
+                  .state_fault = table_.state_fault,
+                  .version = VersionOfOpenedTable(table_)};
   const iceberg::Snapshot* current = metadata != nullptr ? metadata->current_snapshot() : nullptr;
   if (current != nullptr) known.snapshot_id = current->id;
   return known;
@@ -54,9 +66,10 @@ bool IcebergTable::NeedsRewriting(const SchemaPtr& stored, const SchemaPtr& next
 
 Result<LiveFiles> IcebergTable::ListFiles(std::optional<Date> /*day*/) {
   if (!table_.loaded) return LiveFiles();
+  const Context context{table_.context.job, *table_.store, table_.context.pipeline};
   while (true) {
     const iceberg::TableMetadata& listed = *table_.metadata();
-    Result<LiveFiles> files = ListIcebergFiles(table_.context, listed, listed.current_snapshot(), listed.schema());
+    Result<LiveFiles> files = ListIcebergFiles(context, listed, listed.current_snapshot(), listed.schema());
     if (files) return files;
     const Error error = ConflictIfExpired(table_, listed.current_snapshot(), files.error());
     if (error.kind != ErrorKind::kConflict || !LH_TRY(CatchUp())) return error.In(table_.ref.Describe());
@@ -81,7 +94,7 @@ Result<std::unique_ptr<jobs::WorkerPool>> IcebergTable::StartWorkers() {
       const std::string name = NewStatePrefix(env.ids, InstantTime::At(env.clock.Now()));
       table_.staging = JoinPath(JoinPath(table_.location, iceberg::kPipelineStagingFolder), name);
     }
-    return table_.staging;
+    return JoinPath(table_.staging, env.ids.Uuid());
   };
   return context.job.executor.StartWorkers(context.env(), storage);
 }

@@ -9,6 +9,7 @@
 #include "jobs/cdc/target/iceberg/state_cleaning.h"
 #include "jobs/copy/marks.h"
 #include "jobs/maintain/expiry_record.h"
+#include "jobs/maintain/health_cache.h"
 #include "jobs/maintain/maintain.h"
 #include "jobs/maintain/other_entries.h"
 #include "storage/real_path.h"
@@ -116,6 +117,8 @@ class Upkeep {
       return {};
     }
     if (!LH_TRY(IsDue(expiry))) return {};
+    // The guard and each step walk the same manifests.
+    maintained_.loaded.store = maintain::MakeManifestCache(env_.limits, maintained_.loaded.store);
     maintain::Permit permit = LH_TRY(maintain::MaintainOneTable(maintained_, surroundings_, Counter(), steps_));
     permit_.emplace(std::move(permit));
     return {};

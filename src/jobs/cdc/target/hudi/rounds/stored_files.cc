@@ -57,19 +57,21 @@ class BaseFileReader final : public StoredFileReader {
     });
   }
 
-  Status ScanKeys(int row_group, const KeyFormat& /*key*/, const SchemaPtr& order,
+  Status ScanKeys(int row_group, const KeyFormat& key, const SchemaPtr& order,
                   const std::function<Status(const StoredKeys&)>& sink) override {
-    arrow::FieldVector wanted{arrow::field(hudi::kRecordKeyColumn, arrow::utf8())};
+    arrow::FieldVector wanted;
     if (order) {
       wanted.push_back(arrow::field(hudi::kSequenceColumn, arrow::utf8()));
       wanted.insert(wanted.end(), order->fields().begin(), order->fields().end());
     }
+    if (!key.fields.empty()) wanted.push_back(arrow::field(hudi::kRecordKeyColumn, arrow::utf8()));
     return Scan(row_group, arrow::schema(std::move(wanted)), [&](const StoredBatch& batch) -> Status {
-      StoredKeys stored{.batch = batch, .keys = batch.rows->column(0)};
-      if (stored.keys->null_count() > 0)
+      StoredKeys stored{.batch = batch};
+      if (!key.fields.empty()) stored.keys = batch.rows->column(batch.rows->num_columns() - 1);
+      if (stored.keys && stored.keys->null_count() > 0)
         return Fail(ErrorKind::kCorrupt, "a stored row has no {}", hudi::kRecordKeyColumn);
       if (!order) return sink(stored);
-      const auto sequence = std::static_pointer_cast<arrow::StringArray>(batch.rows->column(1));
+      const auto sequence = std::static_pointer_cast<arrow::StringArray>(batch.rows->column(0));
       stored.is_from_load = [&](std::uint32_t row) { return sequence->GetView(row).contains(hudi::kLoadMark); };
       return sink(stored);
     });

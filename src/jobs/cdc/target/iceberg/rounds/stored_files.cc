@@ -8,6 +8,7 @@
 
 #include "iceberg/rows/row_lineage.h"
 #include "iceberg/scan/row_reader.h"
+#include "iceberg/spec/name_mapping.h"
 #include "jobs/cdc/target/iceberg/rounds/partitions.h"
 #include "jobs/cdc/target/iceberg/schemas.h"
 #include "jobs/maintain/rewrite/messages.h"
@@ -45,6 +46,21 @@ const iceberg::Field* BoundedKeyColumn(const Pipeline& pipeline, const iceberg::
   const iceberg::Field& column = schema.fields[*index];
   const Kind kind = iceberg::PrimitiveType::Named(column.type).kind;
   return kind == Kind::kInt || kind == Kind::kLong || kind == Kind::kString ? &column : nullptr;
+}
+
+// A file's keys depend on which fields the key's names stand for, and on what a file gives that lacks them or their
+// ids.
+std::string IdentityOfKeyFields(const Pipeline& pipeline, const iceberg::TableMetadata& table,
+                                const iceberg::Schema& schema) {
+  std::string identity = table.Properties()[iceberg::kNameMappingProperty];
+  const SchemaPtr names = iceberg::SchemaForNames(schema);
+  for (const std::string& name : pipeline.source.key) {
+    const std::optional<int> index = FindColumn(names, name);
+    if (!index) continue;
+    const iceberg::Field& field = schema.fields[*index];
+    identity += fmt::format(" {} {} {}", field.id, field.type, DumpJson(field.initial_default));
+  }
+  return identity;
 }
 
 // Other engines may store rows without a key. No change reaches such a row, and it is the duplicate of no other, so it
@@ -168,9 +184,11 @@ class StoredIcebergFile final : public IcebergFileReader {
     return file_->Scan(row_group, columns.wanted, [&](const iceberg::NumberedRows& rows) -> Status {
       StoredKeys stored;
       stored.batch = LH_TRY(BatchOf(rows, order ? order : columns.key));
-      const BatchPtr values = LH_TRY(Conform(rows.batch, columns.key).In(path_));
-      const ArrayPtr keys = LH_TRY(RecordKeys(key, values->columns(), {.escapes = true}));
-      stored.keys = LH_TRY(WithTextsForKeylessRows(keys, path_, rows.first_row));
+      if (!key.fields.empty()) {
+        const BatchPtr values = LH_TRY(Conform(rows.batch, columns.key).In(path_));
+        const ArrayPtr keys = LH_TRY(RecordKeys(key, values->columns(), {.escapes = true}));
+        stored.keys = LH_TRY(WithTextsForKeylessRows(keys, path_, rows.first_row));
+      }
       if (columns.row_id) stored.row_ids = rows.batch->column(*columns.row_id);
       std::shared_ptr<arrow::BooleanArray> marks;
       if (columns.load) marks = std::static_pointer_cast<arrow::BooleanArray>(rows.batch->column(*columns.load));
@@ -245,6 +263,7 @@ Result<LiveFiles> ListIcebergFiles(const Context& context, const iceberg::TableM
     tasks = LH_TRY(iceberg::PlanScan(context.env(), context.store, table, *snapshot, schema, filter, measured));
   }
   LiveFiles listed;
+  listed.key_identity = IdentityOfKeyFields(context.pipeline, table, schema);
   maintain::DataFileSender sender(table);
   for (const iceberg::ScanTask& task : tasks) {
     const iceberg::ManifestEntry& entry = *task.file;
@@ -252,6 +271,7 @@ Result<LiveFiles> ListIcebergFiles(const Context& context, const iceberg::TableM
     live.file.path = entry.path;
     live.file.size_bytes = entry.size_bytes;
     live.file.entry = sender.Send(task);
+    live.sequence_number = entry.sequence_number;
     live.partition = NameOfPartition(entry.spec_id, entry.partition);
     if (key == nullptr || !entry.metrics.at(0).lower || !entry.metrics[0].upper) continue;
     live.key_bounds = StoredBoundsBetween(iceberg::DecodeBound(*entry.metrics[0].lower, key->type),

@@ -65,8 +65,9 @@ Result<BatchPtr> RowShaper::Shape(const BatchPtr& rows) const {
   const BatchPtr conformed = LH_TRY(Conform(rows, nullable_));
   arrow::ArrayVector columns = conformed->columns();
   for (const auto& [column, value] : constants_) columns[column] = LH_TRY(iceberg::RepeatRow(value, rows->num_rows()));
+  ColumnFinder in_rows(rows->schema());
   for (const auto& [column, value] : defaults_) {
-    if (FindColumn(rows->schema(), fields_[column].name)) continue;
+    if (in_rows.Find(fields_[column].name)) continue;
     columns[column] = LH_TRY(iceberg::RepeatRow(value, rows->num_rows()));
   }
   for (int column = 0; column < schema_->num_fields(); ++column) {
