@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "jobs/cdc/captured_files.h"
 #include "jobs/cdc/ledger_files.h"
 
 namespace lakehand::cdc {
@@ -100,11 +101,10 @@ Result<ProvenNew> FindNewByCount(const Context& context, const Ledger& ledger, c
   const capture::Checkpoint& checkpoint = *context.pipeline.captured->checkpoint;
   const capture::CapturedTable& table = context.pipeline.captured->entry();
   const std::string& last = EntryWithGreatestPath(ledger).path;
-  const std::optional<std::int64_t> number = capture::NumberOfFile(last);
-  if (state.capture_id != checkpoint.id || state.capture_since != table.since || state.capture_missing != 0 ||
-      !number || *number > checkpoint.number) {
-    return ProvenNew();
-  }
+  // If an old checkpoint was put back, a file that waits may have taken the number of the last one.
+  const bool has_expired = capture::NumberOfFile(last).value_or(table.kept_from) < table.kept_from;
+  if (!has_expired && !checkpoint.Counts(table, last)) return ProvenNew();
+  if (state.capture_missing != 0 || LH_TRY(HasNewLoad(context.pipeline, state))) return ProvenNew();
   auto later = LH_TRY(context.store.ListAfter(context.pipeline.source_location, last));
   std::vector<ObjectInfo> files = ChangeFilesAmong(context, std::move(later));
   return state.ledger.paths + std::ssize(files) == table.files ? ProvenNew(std::move(files)) : ProvenNew();

@@ -200,6 +200,24 @@ TEST_P(ShortCapturedLedger, NoSegmentIsReadUnlessAFileIsLostOrTheTableIsTruncate
   EXPECT_EQ(Must(shop_.ReadBronze("a")), "id,v rD sE");
 }
 
+TEST_P(ShortCapturedLedger, AFileThatTakesTheNumberOfAnAppliedOneIsFound) {
+  cdc::Pipeline restored = Must(shop_.PipelineOf("a"));
+  Capture("aIxA");
+  EXPECT_EQ(Ingested(), std::pair(1, false));
+
+  // The old checkpoint is put back, and a writer whose id sorts first goes on from it.
+  const std::string& folder = restored.source_location;
+  const std::string applied = Must(lake_.files.List(folder, Depth::kAllFiles)).back().path;
+  capture::Checkpoint checkpoint = *restored.captured->checkpoint;
+  checkpoint.number = capture::NumberOfFile(applied).value_or(0);
+  checkpoint.writers.insert(checkpoint.writers.begin(), {"0", checkpoint.number});
+  ++checkpoint.Find("a")->files;
+  const std::string name = fmt::format("{:012}-0-000000.parquet", checkpoint.number);
+  Must(lake_.files.Put(JoinPath(folder, name), Must(lake_.files.Get(JoinPath(folder, applied)))));
+  restored.captured->checkpoint = std::make_shared<const capture::Checkpoint>(std::move(checkpoint));
+  EXPECT_EQ(Must(cdc::Ingest(shop_.ContextOf(restored), {})).files.size(), 1U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Hudi, ShortCapturedLedger, testing::Values(cdc::TableFormat::kHudi));
 INSTANTIATE_TEST_SUITE_P(Iceberg, ShortCapturedLedger, testing::Values(cdc::TableFormat::kIceberg));
 
