@@ -239,8 +239,9 @@ bool CleanupPlan::empty() const {
 }
 
 bool NeedsFreshListing(const Timeline& timeline) {
-  const auto is_rollback = [](const Instant& instant) { return instant.action == kRollback; };
-  return IsArchivalDue(timeline) && std::ranges::any_of(timeline.instants(), is_rollback);
+  // Spark's restore also undoes pending writes, and records no rollback for them.
+  const auto undoes = [](const Instant& instant) { return instant.action == kRollback || instant.action == "restore"; };
+  return IsArchivalDue(timeline) && std::ranges::any_of(timeline.instants(), undoes);
 }
 
 std::string StagingFolder(const std::string& location) { return PrivatePath(location, "staging"); }

@@ -37,8 +37,8 @@ struct CleanupPlan {
   [[nodiscard]] bool empty() const;
 };
 
-// Returns whether a cleanup would trim a timeline that shows a rollback. A task of the undone write may leave a file at
-// any time, and archival would turn one that it has not seen into data.
+// Returns whether a cleanup would trim a timeline that shows an undone write. One of its tasks may leave a file at any
+// time, and archival would turn one that it has not seen into data.
 bool NeedsFreshListing(const Timeline& timeline);
 
 // Returns the folder in which the lease holder's workers on other machines write. Cleanup deletes all that it holds.

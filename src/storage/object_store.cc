@@ -61,7 +61,10 @@ Status DeleteFolder(ObjectStore& store, const std::string& folder) {
     std::vector<std::string> paths;
     for (const ObjectInfo& file : std::span(files).subspan(first, std::min(kMostDeletedAtOnce, files.size() - first)))
       paths.push_back(JoinPath(folder, file.path));
-    for (const Status& deleted : store.DeleteMany(paths)) LH_TRY(deleted);
+    const std::vector<Status> outcomes = store.DeleteMany(paths);
+    // After a signal, S3's store no longer deletes what its batch has left.
+    for (std::size_t i = 0; i < paths.size(); ++i)
+      LH_TRY(outcomes[i].Is(ErrorKind::kInterrupted) ? store.Delete(paths[i]) : outcomes[i]);
   }
   return store.RemoveEmptyFolder(folder);
 }

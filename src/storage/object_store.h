@@ -122,7 +122,7 @@ class ObjectStore {
 // Returns whether the object exists. It returns false only if the object is known to be absent; any other failure is
 // returned as an error.
 Result<bool> Exists(ObjectStore& store, const std::string& path);
-// Deletes every file under `folder`, then the folder.
+// Deletes every file under `folder`, then the folder. A signal does not stop it, since an interrupted run rolls back.
 Status DeleteFolder(ObjectStore& store, const std::string& folder);
 
 }  // namespace lakehand

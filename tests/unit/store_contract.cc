@@ -155,6 +155,13 @@ TEST_P(StoreContract, DeletesOnlyWhatIsNamed) {
   EXPECT_THAT(Names(store_, subject_.folder, Depth::kAllFiles), ElementsAre("t2/c"));
 }
 
+TEST_P(StoreContract, DeletesAFolderAfterASignal) {
+  Must(store_.Put(Path("t/marker"), ""));
+  world_.cancellation.Request(15);
+  Must(DeleteFolder(store_, Path("t")));
+  EXPECT_FALSE(Must(Exists(store_, Path("t/marker"))));
+}
+
 TEST_P(StoreContract, DeletesManyWhateverTheirNames) {
   std::vector<std::string> paths{Path("absent")};
   for (const char* name : {"a/1", "a/2", "b&amp;<c>", "08%3A30+?#", "é", "tab\tbed", "kept "}) {

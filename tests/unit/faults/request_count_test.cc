@@ -166,19 +166,22 @@ TEST(HudiListing, ARunWithoutACommitSparesAPartitionThatAnotherEngineHasFilledMe
 }
 
 TEST(HudiListing, AFileOfAnUndoneWriteThatAppearsDuringACommitHoldsUpArchival) {
-  CountedTable table(cdc::TableFormat::kHudi, 1);
-  const InstantTime after_first_commit = InstantTime::At(table.lake.now + std::chrono::seconds(1));
-  const std::string stray = fmt::format("{}/year=2025/month=2/day=1/x_0-0-0_{}.parquet", kBronze, after_first_commit);
-  const InstantTime undone_at = InstantTime::At(table.lake.now + std::chrono::seconds(2));
-  Must(table.lake.files.Put(fmt::format("{}/.hoodie/{}.rollback", kBronze, undone_at), ""));
-  for (int commit = 2; commit <= 30; ++commit) table.Update(0);
-  table.before_request = [&](const Request& request) {
-    if (request.what.ends_with(".commit.requested")) Must(table.lake.files.Put(stray, "x"));
-  };
-  EXPECT_EQ(table.Update(0).cleaned.archived_instants, 0);
-  table.before_request = nullptr;
-  Must(table.lake.files.Delete(stray));
-  EXPECT_GT(Must(table.Ingest()).cleaned.archived_instants, 0);
+  for (const char* action : {"rollback", "restore"}) {
+    SCOPED_TRACE(action);
+    CountedTable table(cdc::TableFormat::kHudi, 1);
+    const InstantTime after_first_commit = InstantTime::At(table.lake.now + std::chrono::seconds(1));
+    const std::string stray = fmt::format("{}/year=2025/month=2/day=1/x_0-0-0_{}.parquet", kBronze, after_first_commit);
+    const InstantTime undone_at = InstantTime::At(table.lake.now + std::chrono::seconds(2));
+    Must(table.lake.files.Put(fmt::format("{}/.hoodie/{}.{}", kBronze, undone_at, action), ""));
+    for (int commit = 2; commit <= 30; ++commit) table.Update(0);
+    table.before_request = [&](const Request& request) {
+      if (request.what.ends_with(".commit.requested")) Must(table.lake.files.Put(stray, "x"));
+    };
+    EXPECT_EQ(table.Update(0).cleaned.archived_instants, 0);
+    table.before_request = nullptr;
+    Must(table.lake.files.Delete(stray));
+    EXPECT_GT(Must(table.Ingest()).cleaned.archived_instants, 0);
+  }
 }
 
 // Returns the files after one more delete has come to fifteen files of each level up to 2. They are a second apart.
