@@ -79,6 +79,13 @@ class KeyIndexPolicy {
     return NeedsRanges(std::ranges::count_if(stored.files, lacks_bounds), stored.size_bytes());
   }
 
+  // A file that the ranges do not know may have taken the place of indexed ones, as in a compaction.
+  [[nodiscard]] bool MayHaveIndexes(const LiveFiles& stored) const {
+    const bool may_index = MayIndex(stored.size_bytes());
+    return std::ranges::any_of(
+        stored.files, [&](const LiveFile& live) { return !live.index_path.empty() || (may_index && !live.keys); });
+  }
+
   // Sets the `index_path` of the large files that their bounds will seldom rule out.
   void ChooseIndexedFiles(const StateFolder& folder, const std::vector<std::string>& ids, LiveFiles& stored) const {
     std::vector<std::size_t> large;
@@ -128,10 +135,6 @@ FileKeysById KnownFileKeys(const std::vector<std::string>& ids, const LiveFiles&
   return known;
 }
 
-bool HasIndexedFile(const LiveFiles& stored) {
-  return !std::ranges::all_of(stored.files, [](const LiveFile& live) { return live.index_path.empty(); });
-}
-
 // A KeyIndexUpdate is one call of UpdateKeyIndex.
 class KeyIndexUpdate {
  public:
@@ -147,14 +150,16 @@ class KeyIndexUpdate {
   // `before` has the files of the base.
   Status Run(const LiveFiles& before, const Written& written) {
     const bool is_load = before.files.empty();
-    if (!(is_load ? policy_.NeedsRanges(written.files, written.size_bytes) : policy_.NeedsRanges(before))) return {};
+    if (is_load && !policy_.NeedsRanges(written.files, written.size_bytes)) return DeleteKeysFolder();
+    if (!is_load && !policy_.NeedsRanges(before)) return {};
+    const bool had_indexes = is_load || policy_.MayHaveIndexes(before);
     live_ = LH_TRY(bronze_.ListFiles(std::nullopt));
-    if (!policy_.NeedsRanges(live_) && !HasIndexedFile(before)) return {};
+    if (!policy_.NeedsRanges(live_)) return had_indexes ? DeleteKeysFolder() : Status();
     ids_ = KeyIdsOfFiles(key_, live_);
     SetKnownFileKeys(KnownFileKeys(KeyIdsOfFiles(key_, before), before), ids_, live_);
     LH_TRY(UpdateRanges());
     policy_.ChooseIndexedFiles(folder_, ids_, live_);
-    if (!HasIndexedFile(live_) && !HasIndexedFile(before)) return {};
+    if (!had_indexes && !policy_.MayHaveIndexes(live_)) return {};
 
     const std::vector<ObjectInfo> listing = LH_TRY(context_.store.List(folder_.path, Depth::kAllFiles));
     LH_TRY(DeleteDeadIndexes(listing));
@@ -164,6 +169,14 @@ class KeyIndexUpdate {
 
  private:
   static std::string NameOf(const ObjectInfo& listed) { return listed.path.substr(0, listed.path.find('/')); }
+
+  // No later commit looks into the folder of a table that needs none, as after a truncate. A role may be allowed to
+  // write and not to list.
+  Status DeleteKeysFolder() {
+    Status deleted = DeleteFolder(context_.store, folder_.path);
+    if (deleted.Is(ErrorKind::kDenied)) return {};
+    return deleted;
+  }
 
   // A large table's ranges are not written again for the sake of a few files, whose footers each ingest then reads.
   Status UpdateRanges() {

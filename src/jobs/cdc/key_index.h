@@ -12,7 +12,8 @@ namespace lakehand::cdc {
 Status LoadKeyRanges(const Context& context, const KeyFormat& key, MergeBase& base);
 
 // Brings them up to date after the commit of `merged`, which `workers` have made from `base`. It makes no request for a
-// table that needs none, and does nothing in a dry run. Any failure but an interruption is only a warning.
+// table that needs none, unless `base` is empty, and does nothing in a dry run. Any failure but an interruption is only
+// a warning.
 Status UpdateKeyIndex(const Context& context, TargetTable& bronze, jobs::WorkerPool& workers, const MergeBase& base,
                       const Merged& merged, const Written& written);
 

@@ -220,6 +220,25 @@ TEST_P(KeyIndexes, AreWrittenAgainByASmallBatch) {
   EXPECT_TRUE(Must(table_.lake.files.Get(paths[2])) == sound);
 }
 
+TEST_P(KeyIndexes, GoWithAReloadThatNeedsNone) {
+  table_.Load();
+  ASSERT_EQ(std::ssize(table_.KeyFiles()), 1 + kIndexedDays);
+  table_.StopIndexing();
+  Must(cdc::Ingest({table_.process.job(), table_.reads, table_.pipeline}, {.reload = true}));
+  EXPECT_THAT(table_.KeyFiles(), testing::IsEmpty());
+}
+
+TEST_P(KeyIndexes, GoWhenUnknownFilesThatNeedNoneHaveTakenThePlaceOfTheirs) {
+  table_.Apply({ChangeOfRandomKey('I', 1, 1)});
+  const std::string ranges = table_.KeyFiles().at(0);
+  std::string dead = ranges;
+  dead.replace(dead.rfind("ranges"), 6, std::string(32, '0'));
+  Must(table_.lake.files.Put(dead, "index"));
+  Must(table_.lake.files.Delete(ranges));
+  table_.Apply({ChangeOfRandomKey('I', 2, 2)});
+  EXPECT_THAT(table_.KeyFiles(), testing::ElementsAre(ranges));
+}
+
 TEST_P(KeyIndexes, AnOldAndANewKeyOpenOneFileAmongManyPartitions) {
   table_.StopIndexing();
   const auto deliver = [&](const std::string& lines) {
