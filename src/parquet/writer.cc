@@ -68,12 +68,14 @@ Status EachColumnWithIdleCore(std::size_t columns, const std::function<Status(st
 }
 
 Result<EncodedRowGroup> EncodeRowGroup(std::span<const HeldRows> held, const Output& output, ColumnLoop loop) {
-  constexpr std::int64_t kWorthAThreadRows = 4096;
+  constexpr std::int64_t kWorthAThreadValues = 64 << 10;
   EncodedRowGroup group;
   for (const HeldRows& part : held) group.rows += part.batch->num_rows();
-  if (!loop) loop = group.rows < kWorthAThreadRows ? &EachColumnInTurn : &EachColumnWithIdleCore;
+  const std::int64_t values = group.rows * output.schema->num_fields();
+  if (!loop) loop = values < kWorthAThreadValues ? &EachColumnInTurn : &EachColumnWithIdleCore;
   std::vector<std::vector<Chunk>> by_column(group.rows > 0 ? output.schema->num_fields() : 0);
   const auto encode = [&](int column) -> Status {
+    LH_TRY(output.CheckCancellation());
     by_column[column] = LH_TRY(EncodeColumn(held, group.rows, column, output));
     return {};
   };

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/env.h"
 #include "parquet/reader.h"
 #include "rows/batches.h"
 #include "storage/object_store.h"
@@ -52,6 +53,9 @@ struct WriterOptions {
   std::vector<std::string> without_statistics;
   // If `splice` is false, CopyRowGroup decodes and encodes everything. Tests compare the fast paths with that result.
   bool splice = true;
+  // If `cancellation` is set, it is checked before each column of a row group, since thousands take seconds. It must
+  // outlive the writer.
+  const Cancellation* cancellation = nullptr;
 };
 
 // A ColumnSummary describes one leaf column of a written file, over all of its row groups.

@@ -87,5 +87,17 @@ TEST(WideInput, IsDecodedInBatchesThatGrowWithTheColumns) {
   EXPECT_LT(most_bytes, 9 << 20);
 }
 
+TEST(WideInput, IsNeitherEncodedNorCopiedOnceCancelled) {
+  World world;
+  const BatchPtr rows = BatchOf({{"id", Values(arrow::int64(), "[1, 2]")}});
+  WriteFile(*world.store, world.Path("a"), rows);
+  const auto reader = Must(parquet::Reader::Open(*world.store, world.Path("a")));
+  const auto writer = Must(
+      parquet::Writer::Create(*world.store, world.Path("b"), rows->schema(), {.cancellation = &world.cancellation}));
+  world.cancellation.Request(15);
+  EXPECT_THAT(writer->Encode({&rows, 1}), FailsWith(ErrorKind::kInterrupted, "interrupted"));
+  EXPECT_THAT(writer->CopyRowGroup(*reader, 0, {}), FailsWith(ErrorKind::kInterrupted, "interrupted"));
+}
+
 }  // namespace
 }  // namespace lakehand::cdc

@@ -144,7 +144,9 @@ Result<std::vector<ManifestEntry>> DataFileWriter::Finish() {
 Status DataFileWriter::BeginFile() {
   if (file_) return {};
   paths_.push_back(format_.paths.NewPath(env_.ids, options_.spec_id, options_.partition));
-  file_ = LH_TRY(parquet::Writer::Create(store_, paths_.back(), format_.arrow_schema, format_.options));
+  parquet::WriterOptions options = format_.options;
+  options.cancellation = &env_.cancellation;
+  file_ = LH_TRY(parquet::Writer::Create(store_, paths_.back(), format_.arrow_schema, options));
   metrics_.emplace(format_.leaves, options_.loose_text);
   return {};
 }

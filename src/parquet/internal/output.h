@@ -19,6 +19,9 @@ struct Output {
   std::vector<Column> columns;
   std::unique_ptr<Assembler> file;
 
+  Status CheckCancellation() const {
+    return options.cancellation == nullptr ? Status() : options.cancellation->Check();
+  }
   // Returns the chunks of a column that has `value` in every row. Any number of threads may call it.
   [[nodiscard]] Result<std::vector<Chunk>> EncodeConstant(int column, const Constant& value, std::int64_t rows) const;
 

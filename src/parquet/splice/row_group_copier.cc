@@ -73,6 +73,7 @@ class RowGroupCopier {
     PlannedReads reads(from_.impl().file, std::move(ranges), PlannedReads::AccessPattern::kSequential);
     to_.file->StartRowGroup(rows_, is_worn ? 0 : removed_rows);
     for (int column = 0; column < std::ssize(fitting); ++column) {
+      LH_TRY(to_.CheckCancellation());
       if (const auto constant = constants.find(NameOf(column)); constant != constants.end()) {
         const std::vector<Chunk> chunks = LH_TRY(to_.EncodeConstant(column, constant->second, rows_));
         LH_TRY(to_.AddChunks(chunks));
