@@ -9,11 +9,11 @@ namespace lakehand::merge {
 namespace {
 
 // No value is ever taken from a row that leaves the same columns unchanged as the later `entry`. The first row stays,
-// since it leads to an earlier key. The search is short, so that a chain through many splits does not cost its square.
+// since it leads to an earlier key. The search passes all the marks that one split can have and no more, so that a
+// chain through many splits does not cost its square.
 void ForgetRowLike(const KeyEntry& entry, std::vector<RowVersion>& chain) {
-  constexpr std::ptrdiff_t kMostSearched = 128;
   if (entry.marks == 0) return;
-  const std::ptrdiff_t first = std::max<std::ptrdiff_t>(1, std::ssize(chain) - kMostSearched);
+  const std::ptrdiff_t first = std::max<std::ptrdiff_t>(1, std::ssize(chain) - kMostMarks);
   for (std::ptrdiff_t i = std::ssize(chain) - 1; i >= first; --i) {
     if (chain[i].marks != entry.marks || chain[i].row.split != entry.row.split) continue;
     chain.erase(chain.begin() + i);

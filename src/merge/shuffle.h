@@ -33,6 +33,8 @@ struct RowId {
   auto operator<=>(const RowId&) const = default;
 };
 
+inline constexpr std::uint16_t kMostMarks = 1000;  // This is the greatest value of KeyEntry::marks.
+
 // A KeyEntry stands for one stored row, remembered delete or change of a key. It does not own the bytes of its views.
 struct KeyEntry {
   std::uint64_t hash = 0;

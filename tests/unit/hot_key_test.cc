@@ -130,6 +130,15 @@ TEST(HotKey, LeavesOnlyThePartialUpsertsThatMayHoldAValue) {
   EXPECT_EQ(player.resolution().losers.size(), 99'999U);
 }
 
+TEST(HotKey, LeavesOnePartialUpsertForEachOfManyMarks) {
+  merge::KeyPlayer player(merge::ResolveRules{});
+  for (std::uint32_t slot = 0; slot < 5U * merge::kMostMarks; ++slot) {
+    const auto marks = static_cast<std::uint16_t>(1 + (slot % merge::kMostMarks));
+    player.Play({.kind = merge::EntryKind::kPartialUpsert, .row = {0, slot}, .order = "\2", .marks = marks});
+  }
+  EXPECT_EQ(player.resolution().survivor.rows.size(), 1U + merge::kMostMarks);
+}
+
 TEST(HotKey, KeepsPartialUpsertsWhoseMarksCannotBeCompared) {
   merge::KeyPlayer player(merge::ResolveRules{});
   for (std::uint32_t i = 0; i < 10; ++i) {
