@@ -97,7 +97,7 @@ Result<AdoptResult> Adopt(const Context& context, const AdoptOptions& options) {
     if (result.files_waiting < files)
       FollowCapture(*pipeline.captured, files - result.files_marked - result.files_waiting, state);
   }
-  const auto workers = LH_TRY(bronze->StartWorkers());
+  auto workers = LH_TRY(bronze->StartWorkers());
   Merged merged;
   const auto find_duplicates = [&]() -> Status {
     merged = LH_TRY(MergeDuplicates(context.env(), *workers, RulesOf(pipeline, state), base));
@@ -142,6 +142,7 @@ Result<AdoptResult> Adopt(const Context& context, const AdoptOptions& options) {
     if (committed) committed = commit();
   }
   LH_TRY(committed);
+  workers.reset();
   LH_TRY(bronze->FollowUp(/*must_clean=*/false));
   return result;
 }

@@ -301,9 +301,8 @@ class ChangeDistributor {
 
   // Numbers the split's lists of unchanged columns from 1. Lists past the first thousand get 0, to bound the memory.
   std::uint16_t MarksOf(std::string_view unchanged) {
-    constexpr std::size_t kMostLists = 1000;
     if (const auto known = marks_.find(unchanged); known != marks_.end()) return known->second;
-    if (marks_.size() == kMostLists) return 0;
+    if (marks_.size() == merge::kMostMarks) return 0;
     const auto number = static_cast<std::uint16_t>(marks_.size() + 1);
     marks_.emplace(unchanged, number);
     return number;

@@ -16,6 +16,7 @@ class TaskWriter {
                 .partition_values = DayConstants(task.partition, round.schema),
                 .bloom_filter = plan_.bloom_filters,
                 .resets_commit_time = plan_.resets_commit_time};
+    options_.parquet.cancellation = &context_.env.cancellation;
     options_.parquet.codec = plan_.codec;
     options_.parquet.delta_encodings = plan_.delta_encodings;
     options_.parquet.row_group_bytes =
