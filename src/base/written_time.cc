@@ -130,12 +130,12 @@ bool TakeDate(Cursor& text, std::string_view order, WrittenTime& time) {
 }
 
 std::int64_t TakeFraction(Cursor& text, WrittenTime& time) {
-  int nanos = 0;
-  int unit = 100'000'000;
-  for (int digit = text.TakeNumber(1, 1); digit != kAbsent; digit = text.TakeNumber(1, 1), unit /= 10) {
-    nanos += digit * unit;
-    if (unit < 1000 && digit > 0) time.is_cut = true;
-  }
+  constexpr std::size_t kNanoDigits = 9;
+  const std::size_t digits = std::min(text.Digits(), kNanoDigits);
+  int nanos = text.TakeNumber(0, digits);
+  for (std::size_t missing = digits; missing < kNanoDigits; ++missing) nanos *= 10;
+  time.is_cut = nanos % 1000 > 0;
+  for (int digit = text.TakeNumber(1, 1); digit != kAbsent; digit = text.TakeNumber(1, 1)) time.is_cut |= digit > 0;
   time.extra_ns = nanos % 1000;
   return nanos / 1000;
 }

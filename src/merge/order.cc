@@ -35,10 +35,11 @@ void AppendReal(double value, std::string& order) {
 
 // Appends `bytes` and two zero bytes, and escapes the zeros inside, so that a prefix sorts first whatever follows it.
 void AppendBytes(std::string_view bytes, std::string& order) {
-  for (const char byte : bytes) {
-    order += byte;
-    if (byte == '\0') order += '\xFF';
+  for (std::size_t zero = bytes.find('\0'); zero != std::string_view::npos; zero = bytes.find('\0')) {
+    order.append(bytes.substr(0, zero + 1)).push_back('\xFF');
+    bytes.remove_prefix(zero + 1);
   }
+  order += bytes;
   order += kEndOfBytes;
 }
 

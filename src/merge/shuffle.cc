@@ -47,13 +47,16 @@ std::size_t IndexBytes(int bucket_bits) { return ((std::size_t{1} << bucket_bits
 
 using Handle = std::pair<std::uint64_t, const char*>;  // A Handle is an entry's hash and the packed entry.
 
-// Brings equal hashes together. They are spread evenly, so one counting pass over their low bits leaves little to sort.
-void GroupByHash(std::vector<Handle>& handles) {
-  const std::size_t slots = std::bit_ceil((handles.size() / 2) + 1);
-  const auto slot_of = [&](const Handle& handle) { return handle.first & (slots - 1); };
-  std::vector<std::size_t> next(slots);
+// Sorts by hash. Hashes are spread evenly over their buckets, so one counting pass leaves little to sort.
+void SortByHash(std::vector<Handle>& handles) {
+  if (handles.empty()) return;
+  const auto [least, greatest] = std::ranges::minmax(handles | std::views::keys);
+  const int shift = std::max(0, std::bit_width(greatest - least) - std::bit_width(handles.size()));
+  const auto slot_of = [&](const Handle& handle) { return (handle.first - least) >> shift; };
+  const std::size_t slots = ((greatest - least) >> shift) + 1;
+  std::vector<std::uint32_t> next(slots);
   for (const Handle& handle : handles) ++next[slot_of(handle)];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
   std::vector<Handle> grouped(handles.size());
   for (const Handle& handle : handles) grouped[next[slot_of(handle)]++] = handle;
   for (std::size_t begin = 0; const std::size_t end : next) {
@@ -197,12 +200,20 @@ Status Buckets::ForEachKey(const std::function<Status(std::span<KeyEntry>)>& vis
   for (const std::string& slice : slices_) {
     ForEachPacked(slice, [&](const Header& header, const char* packed) { handles.emplace_back(+header.hash, packed); });
   }
-  GroupByHash(handles);
+  SortByHash(handles);
   std::vector<KeyEntry> entries;
-  for (auto next = handles.begin(); next != handles.end();) {
-    constexpr std::ptrdiff_t kAhead = 8;  // In this order the entries lie all over memory.
-    if (handles.end() - next > kAhead) __builtin_prefetch(next[kAhead].second);
+  for (auto next = handles.begin(), fetched = next; next != handles.end();) {
+    constexpr std::ptrdiff_t kAhead = 16;  // In this order the entries lie all over memory.
+    for (; fetched != handles.end() && fetched - next < kAhead; ++fetched) {
+      __builtin_prefetch(fetched->second);
+      __builtin_prefetch(fetched->second + sizeof(Header));
+    }
     const auto end = std::find_if(next, handles.end(), [&](const Handle& other) { return other.first != next->first; });
+    if (end - next == 1) {
+      KeyEntry only = UnpackEntry(next++->second);
+      LH_TRY(visit({&only, 1}));
+      continue;
+    }
     entries.clear();
     entries.reserve(end - next);
     for (; next != end; ++next) entries.push_back(UnpackEntry(next->second));

@@ -37,7 +37,7 @@ Result<std::vector<Chunk>> EncodeColumn(std::span<const HeldRows> held, std::int
     return constant != nullptr && *constant == *first;
   };
   if (first != nullptr && std::ranges::all_of(held, has_first)) return output.EncodeConstant(column, *first, rows);
-  ColumnEncoder encoder(field, output.options);
+  ColumnEncoder encoder = output.EncoderOf(column);
   for (const HeldRows& part : held) {
     const Constant* constant = part.ConstantOf(field->name());
     encoder.Hold(constant == nullptr ? part.batch->GetColumnByName(field->name())

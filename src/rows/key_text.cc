@@ -1,5 +1,6 @@
 #include "rows/key_text.h"
 
+#include <charconv>
 #include <algorithm>
 #include <array>
 
@@ -78,14 +79,16 @@ Result<ArrayPtr> KeysOfIntegers(const arrow::Array& column) {
   constexpr std::int64_t kMostKeyDigits = 20;
   const auto* values = column.data()->GetValues<Integer>(1);
   const std::int64_t rows = column.length();
-  arrow::StringBuilder keys;
-  LH_TRY(keys.Reserve(rows));
-  LH_TRY(keys.ReserveData(rows * kMostKeyDigits));
+  LH_CHECK(rows * kMostKeyDigits <= INT32_MAX);
+  const std::shared_ptr<arrow::Buffer> digits = LH_TRY(arrow::AllocateBuffer(rows * kMostKeyDigits));
+  std::vector<std::int32_t> offsets(rows + 1);
+  char* const begin = digits->mutable_data_as<char>();
   for (std::int64_t row = 0; row < rows; ++row) {
-    const fmt::format_int digits(values[row]);
-    keys.UnsafeAppend(std::string_view(digits.data(), digits.size()));
+    char* const next = begin + offsets[row];
+    offsets[row + 1] = static_cast<std::int32_t>(std::to_chars(next, next + kMostKeyDigits, values[row]).ptr - begin);
   }
-  return LH_TRY(keys.Finish());
+  const auto used = arrow::SliceBuffer(digits, 0, offsets.back());
+  return std::make_shared<arrow::StringArray>(rows, arrow::Buffer::FromVector(std::move(offsets)), used);
 }
 
 // A KeySpeller spells the keys of one batch.

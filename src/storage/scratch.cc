@@ -1,8 +1,9 @@
 #include "storage/scratch.h"
 
+#include <algorithm>
 #include <deque>
+#include <list>
 #include <mutex>
-#include <optional>
 
 #include "base/text.h"
 #include "storage/posix_file.h"
@@ -21,14 +22,22 @@ class SpillingScratch final : public Scratch {
     std::string name = std::to_string(blobs_.size());
     if (const auto held_bytes = static_cast<std::int64_t>(bytes.capacity()); held_bytes <= free_bytes_) {
       free_bytes_ -= held_bytes;
-      blobs_.push_back({size_bytes, std::move(bytes), std::nullopt});
+      blobs_.push_back({size_bytes, std::move(bytes)});
       return name;
     }
-    if (!file_) file_ = std::make_unique<PosixFile>(LH_TRY(WithSpillHint(PosixFile::Anonymous(spill_folder_))));
-    const std::int64_t offset = std::exchange(spilled_bytes_, spilled_bytes_ + size_bytes);
-    blobs_.push_back({size_bytes, {}, offset});
+    // Writes to one file wait for each other, so each gets a file that no other is writing.
+    auto spill = std::ranges::find(spills_, false, &Spill::is_busy);
+    if (spill == spills_.end()) {
+      spill = spills_.insert(spill, {LH_TRY(WithSpillHint(PosixFile::Anonymous(spill_folder_)))});
+    }
+    const std::int64_t offset = std::exchange(spill->size_bytes, spill->size_bytes + size_bytes);
+    blobs_.push_back({size_bytes, {}, &spill->file, offset});
+    spill->is_busy = true;
     lock.unlock();
-    LH_TRY(WithSpillHint(file_->WriteAt(offset, bytes)));
+    const Status written = spill->file.WriteAt(offset, bytes);
+    lock.lock();
+    spill->is_busy = false;
+    LH_TRY(WithSpillHint(written));
     return name;
   }
 
@@ -41,7 +50,7 @@ class SpillingScratch final : public Scratch {
     if (offset < 0 || std::ssize(out) > blob.size_bytes - offset) {
       return Fail(ErrorKind::kCorrupt, "scratch '{}' ends before byte {}", name, offset + std::ssize(out));
     }
-    if (blob.file_offset) return WithSpillHint(file_->ReadAt(*blob.file_offset + offset, out));
+    if (blob.file != nullptr) return WithSpillHint(blob.file->ReadAt(blob.file_offset + offset, out));
     blob.bytes.copy(out.data(), out.size(), offset);
     return {};
   }
@@ -50,7 +59,14 @@ class SpillingScratch final : public Scratch {
   struct Blob {
     std::int64_t size_bytes = 0;
     std::string bytes;
-    std::optional<std::int64_t> file_offset;
+    PosixFile* file = nullptr;  // It is set if the bytes are not in memory.
+    std::int64_t file_offset = 0;
+  };
+
+  struct Spill {
+    PosixFile file;
+    std::int64_t size_bytes = 0;
+    bool is_busy = false;
   };
 
   template <typename T>
@@ -63,8 +79,7 @@ class SpillingScratch final : public Scratch {
   std::deque<Blob> blobs_;  // A deque keeps a blob in place while others are added.
   std::int64_t free_bytes_;
   std::string spill_folder_;
-  std::unique_ptr<PosixFile> file_;
-  std::int64_t spilled_bytes_ = 0;
+  std::list<Spill> spills_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include <arrow/util/compression.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/column_page.h>
 #include <parquet/file_writer.h>
@@ -125,6 +126,13 @@ std::optional<Bounds> BoundsIn(const ::parquet::EncodedStatistics& statistics,
 
 std::shared_ptr<::parquet::WriterProperties> WithCodec(::parquet::Compression::type codec) {
   return ::parquet::WriterProperties::Builder().compression(codec)->build();
+}
+
+Result<std::string_view> CompressPage(arrow::util::Codec& codec, std::string_view page, std::string& memory) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(page.data());
+  memory.resize(std::max(std::ssize(memory), codec.MaxCompressedLen(std::ssize(page), bytes)));
+  auto* out = reinterpret_cast<std::uint8_t*>(memory.data());
+  return std::string_view(memory).substr(0, LH_TRY(codec.Compress(std::ssize(page), bytes, std::ssize(memory), out)));
 }
 
 ChunkBuilder::ChunkBuilder(const ::parquet::ColumnDescriptor& leaf, ::parquet::Compression::type codec,

@@ -84,6 +84,9 @@ class ChunkBuilder {
   bool has_dictionary_ = false;
 };
 
+// Returns `page` compressed. The result lies in `memory`, which is only ever made larger.
+Result<std::string_view> CompressPage(arrow::util::Codec& codec, std::string_view page, std::string& memory);
+
 // Returns properties that set only the codec, which is how libparquet's metadata builders learn it.
 std::shared_ptr<::parquet::WriterProperties> WithCodec(::parquet::Compression::type codec);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -69,10 +70,6 @@ class OneColumnFile {
 
 namespace {
 
-// Small pages let a later rewrite copy most of them untouched.
-constexpr std::int64_t kPageRows = 8192;
-constexpr std::int64_t kPageBytes = 512 << 10;
-
 constexpr std::int64_t kLeastRowsToSample = 256;
 constexpr std::int64_t kEnoughRowsToChoose = 64 << 10;
 constexpr std::int64_t kEnoughBytesToChoose = 4 << 20;
@@ -91,18 +88,18 @@ Properties CommonProperties(const WriterOptions& options) {
   return properties;
 }
 
-std::optional<Encoding::type> DeltaEncodingOf(const ::parquet::ColumnDescriptor& leaf) {
+// Returns PLAIN for a type that has no delta encoding.
+Encoding::type DeltaEncodingOf(const ::parquet::ColumnDescriptor& leaf) {
   const ::parquet::Type::type type = leaf.physical_type();
   if (type == ::parquet::Type::INT32 || type == ::parquet::Type::INT64) return Encoding::DELTA_BINARY_PACKED;
-  if (type == ::parquet::Type::BYTE_ARRAY) return Encoding::DELTA_BYTE_ARRAY;
-  return std::nullopt;
+  return type == ::parquet::Type::BYTE_ARRAY ? Encoding::DELTA_BYTE_ARRAY : Encoding::PLAIN;
 }
 
 // libparquet takes settings by dotted path, which a dot in a member's name can make ambiguous.
-bool HasDistinctPaths(const ::parquet::SchemaDescriptor& schema) {
+bool HasDistinctPaths(std::span<const ::parquet::ColumnDescriptor* const> leaves) {
   std::set<std::string> paths;
-  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) paths.insert(schema.Column(leaf)->path()->ToDotString());
-  return std::ssize(paths) == schema.num_columns();
+  for (const auto* leaf : leaves) paths.insert(leaf->path()->ToDotString());
+  return paths.size() == leaves.size();
 }
 
 // Returns a sample of `values`: slices spread evenly over them. Each slice is of neighbouring rows, since delta
@@ -118,51 +115,12 @@ arrow::ArrayVector Sample(const arrow::ChunkedArray& values, std::int64_t bytes)
   return sample;
 }
 
-Result<std::vector<Chunk>> EncodeSample(const SchemaPtr& schema, const arrow::ArrayVector& sample,
-                                        Properties& properties) {
-  const auto file = LH_TRY(OneColumnFile::Open(schema, properties));
-  return file->EncodeAll(sample);
-}
-
 Result<bool> IsWorthCompressing(Compression::type type, const arrow::Buffer& bytes) {
   const auto codec = LH_TRY(arrow::util::Codec::Create(type));
-  std::vector<std::uint8_t> out(codec->MaxCompressedLen(bytes.size(), bytes.data()));
-  const std::int64_t size = LH_TRY(codec->Compress(bytes.size(), bytes.data(), std::ssize(out), out.data()));
+  std::string memory;
+  const std::int64_t size = std::ssize(LH_TRY(CompressPage(*codec, std::string_view(bytes), memory)));
   // Whoever asks for a slower codec than Snappy cares more for size.
   return bytes.size() - size >= bytes.size() / (type == Compression::SNAPPY ? 4 : 10);
-}
-
-// Changes `chosen`, which gives every leaf a dictionary and the codec, where the sample shows something better.
-Status ChooseEncodings(const SchemaPtr& schema, const arrow::ArrayVector& sample, const WriterOptions& options,
-                       Properties& chosen) {
-  const auto leaves = LH_TRY(StoredSchema(*schema, options));
-  if (!HasDistinctPaths(*leaves)) return {};
-  Properties trial = CommonProperties(options);
-  const auto dictionary = LH_TRY(EncodeSample(schema, sample, *trial.disable_statistics()));
-  const auto plain = LH_TRY(EncodeSample(schema, sample, *trial.disable_dictionary()));
-  std::vector<int> varied;
-  for (int leaf = 0; leaf < leaves->num_columns(); ++leaf) {
-    if (dictionary[leaf].info.dictionary_bytes * 2 <= plain[leaf].info.stored_bytes) continue;
-    varied.push_back(leaf);
-    if (const auto delta = DeltaEncodingOf(*leaves->Column(leaf))) trial.encoding(leaves->Column(leaf)->path(), *delta);
-  }
-  if (varied.empty()) return {};
-  const auto delta = options.delta_encodings ? LH_TRY(EncodeSample(schema, sample, trial)) : plain;
-  for (const int leaf : varied) {
-    const auto path = leaves->Column(leaf)->path();
-    const auto encoding = DeltaEncodingOf(*leaves->Column(leaf));
-    // Delta-encoded strings are slow to decode, so they have to save more.
-    const std::int64_t most_percent = encoding == Encoding::DELTA_BYTE_ARRAY ? 50 : 75;
-    const bool use_delta = delta[leaf].info.stored_bytes * 100 < plain[leaf].info.stored_bytes * most_percent;
-    chosen.disable_dictionary(path);
-    if (encoding && use_delta) chosen.encoding(path, *encoding);
-    if (options.one_codec || options.codec == Codec::kNone) continue;
-    if (!LH_TRY(IsWorthCompressing(CodecOf(options), *(use_delta ? delta : plain)[leaf].bytes))) {
-      chosen.compression(path, Compression::UNCOMPRESSED);
-      chosen.compression_level(path, arrow::util::kUseDefaultCompressionLevel);
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -192,8 +150,10 @@ Result<std::shared_ptr<::parquet::SchemaDescriptor>> StoredSchema(const arrow::S
   return stored;
 }
 
-ColumnEncoder::ColumnEncoder(const std::shared_ptr<arrow::Field>& field, const WriterOptions& options)
-    : schema_(arrow::schema({field})),
+ColumnEncoder::ColumnEncoder(const std::shared_ptr<arrow::Field>& field,
+                             std::vector<const ::parquet::ColumnDescriptor*> leaves, const WriterOptions& options)
+    : field_(field),
+      leaves_(std::move(leaves)),
       options_(options),
       has_statistics_(!std::ranges::contains(options.without_statistics, field->name())) {
   if (has_statistics_ && StringStatistics::Takes(*field->type())) strings_.emplace();
@@ -207,40 +167,82 @@ void ColumnEncoder::Hold(const ArrayPtr& values) {
   waiting_.push_back(WithoutHiddenNulls(values));
   waiting_rows_ += values->length();
   waiting_bytes_ += SizeInMemory(values);
+  has_nulls_ = has_nulls_ || values->null_count() > 0;
 }
 
 Status ColumnEncoder::Add(const ArrayPtr& values) {
   Hold(values);
   if (waiting_rows_ < kEnoughRowsToChoose && waiting_bytes_ < kEnoughBytesToChoose) return {};
-  if (!file_) file_ = LH_TRY(OpenFile());
+  if (!file_) file_ = LH_TRY(OpenFile(LH_TRY(ChooseFormats())));
   for (const ArrayPtr& waiting : std::exchange(waiting_, {})) LH_TRY(file_->Add(waiting));
   return {};
 }
 
-Result<std::unique_ptr<OneColumnFile>> ColumnEncoder::OpenFile() const {
+// Values that are larger than a page would be held again by a sample, a dictionary and a stream that grows.
+bool ColumnEncoder::HasLargeValues() const {
+  return arrow::is_binary_like(field_->type()->id()) && waiting_bytes_ > kPageBytes * waiting_rows_;
+}
+
+Result<std::vector<LeafFormat>> ColumnEncoder::ChooseFormats() const {
+  std::vector<LeafFormat> chosen(leaves_.size(), {.codec = CodecOf(options_), .codec_level = options_.codec_level});
+  if (HasLargeValues()) chosen.front().encoding = Encoding::PLAIN;
+  if (HasLargeValues() || waiting_rows_ < kLeastRowsToSample || !HasDistinctPaths(leaves_)) return chosen;
+  const arrow::ArrayVector sample = Sample(arrow::ChunkedArray(waiting_), waiting_bytes_);
+  std::vector<LeafFormat> trial(leaves_.size());
+  const auto dictionary = LH_TRY(Encode(sample, trial));
+  std::ranges::fill(trial, LeafFormat{.encoding = Encoding::PLAIN});
+  const auto plain = LH_TRY(Encode(sample, trial));
+  std::vector<std::size_t> varied;
+  for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+    if (dictionary[leaf].info.dictionary_bytes * 2 <= plain[leaf].info.stored_bytes) continue;
+    varied.push_back(leaf);
+    trial[leaf].encoding = DeltaEncodingOf(*leaves_[leaf]);
+  }
+  if (varied.empty()) return chosen;
+  const auto delta = options_.delta_encodings ? LH_TRY(Encode(sample, trial)) : plain;
+  for (const std::size_t leaf : varied) {
+    // Delta-encoded strings are slow to decode, so they have to save more.
+    const std::int64_t most_percent = trial[leaf].encoding == Encoding::DELTA_BYTE_ARRAY ? 50 : 75;
+    const bool use_delta = delta[leaf].info.stored_bytes * 100 < plain[leaf].info.stored_bytes * most_percent;
+    chosen[leaf].encoding = use_delta ? trial[leaf].encoding : Encoding::PLAIN;
+    if (options_.one_codec || options_.codec == Codec::kNone) continue;
+    if (!LH_TRY(IsWorthCompressing(CodecOf(options_), *(use_delta ? delta : plain)[leaf].bytes))) {
+      chosen[leaf] = {.encoding = chosen[leaf].encoding};
+    }
+  }
+  return chosen;
+}
+
+Result<std::unique_ptr<OneColumnFile>> ColumnEncoder::OpenFile(std::span<const LeafFormat> formats) const {
   Properties properties = CommonProperties(options_);
-  properties.compression(CodecOf(options_));
-  if (options_.codec_level) properties.compression_level(*options_.codec_level);
   if (!has_statistics_ || strings_) properties.disable_statistics();
-  if (arrow::is_binary_like(schema_->field(0)->type()->id())) {
+  for (const auto [leaf, format] : std::views::zip(leaves_, formats)) {
+    const std::string path = leaf->path()->ToDotString();
+    properties.compression(path, format.codec);
+    if (format.codec_level) properties.compression_level(path, *format.codec_level);
+    if (format.encoding != Encoding::RLE_DICTIONARY) properties.disable_dictionary(path)->encoding(path, format.encoding);
+  }
+  if (arrow::is_binary_like(field_->type()->id())) {
     // libparquet ends a page, or gives up a dictionary, only between two batches.
     const std::int64_t page_values = kPageBytes * waiting_rows_ / waiting_bytes_;
     properties.write_batch_size(std::clamp<std::int64_t>(page_values, 1, ::parquet::DEFAULT_WRITE_BATCH_SIZE));
-    // Values that are larger than a page would be held again by a sample, a dictionary and a stream that grows.
-    if (page_values == 0) {
-      return OneColumnFile::Open(schema_, *properties.disable_dictionary(), waiting_bytes_ + (waiting_bytes_ / 64));
-    }
   }
-  if (waiting_rows_ >= kLeastRowsToSample) {
-    LH_TRY(ChooseEncodings(schema_, Sample(arrow::ChunkedArray(waiting_), waiting_bytes_), options_, properties));
+  const std::int64_t expected_bytes = HasLargeValues() ? waiting_bytes_ + (waiting_bytes_ / 64) : 0;
+  return OneColumnFile::Open(arrow::schema({field_}), properties, expected_bytes);
+}
+
+Result<std::vector<Chunk>> ColumnEncoder::Encode(const arrow::ArrayVector& values,
+                                                 std::span<const LeafFormat> formats) const {
+  // libparquet gives the error for a null in a required column.
+  if (IsFlat(*field_->type()) && !HasLargeValues() && (field_->nullable() || !has_nulls_)) {
+    return std::vector{LH_TRY(EncodeFlat(*leaves_.front(), values, formats.front()))};
   }
-  return OneColumnFile::Open(schema_, properties);
+  return LH_TRY(OpenFile(formats))->EncodeAll(values);
 }
 
 Result<std::vector<Chunk>> ColumnEncoder::Finish() {
-  const bool has_begun = file_ != nullptr;
-  if (!has_begun) file_ = LH_TRY(OpenFile());
-  std::vector<Chunk> chunks = LH_TRY(has_begun ? file_->Finish() : file_->EncodeAll(waiting_));
+  const std::vector<LeafFormat> formats = file_ ? std::vector<LeafFormat>() : LH_TRY(ChooseFormats());
+  std::vector<Chunk> chunks = LH_TRY(file_ ? file_->Finish() : Encode(waiting_, formats));
   if (strings_) chunks.front().info.statistics = strings_->Encode();
   return chunks;
 }

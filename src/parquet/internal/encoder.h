@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "parquet/internal/chunk.h"
+#include "parquet/internal/flat_encoder.h"
 #include "parquet/internal/string_statistics.h"
 #include "parquet/writer.h"
 
@@ -23,8 +24,9 @@ class OneColumnFile;
 // values, and is compressed only where that saves enough. libparquet's failures are thrown, so call it within Guard.
 class ColumnEncoder {
  public:
-  // `options` must outlive the encoder.
-  ColumnEncoder(const std::shared_ptr<arrow::Field>& field, const WriterOptions& options);
+  // `leaves` are those that StoredSchema gives `field`. They and `options` must outlive the encoder.
+  ColumnEncoder(const std::shared_ptr<arrow::Field>& field, std::vector<const ::parquet::ColumnDescriptor*> leaves,
+                const WriterOptions& options);
   ~ColumnEncoder();
 
   // Adds values, and encodes them once there are enough for a sample.
@@ -35,15 +37,21 @@ class ColumnEncoder {
   Result<std::vector<Chunk>> Finish();
 
  private:
-  Result<std::unique_ptr<OneColumnFile>> OpenFile() const;
+  [[nodiscard]] bool HasLargeValues() const;
+  [[nodiscard]] Result<std::vector<LeafFormat>> ChooseFormats() const;
+  [[nodiscard]] Result<std::unique_ptr<OneColumnFile>> OpenFile(std::span<const LeafFormat> formats) const;
+  [[nodiscard]] Result<std::vector<Chunk>> Encode(const arrow::ArrayVector& values,
+                                                  std::span<const LeafFormat> formats) const;
 
-  SchemaPtr schema_;
+  std::shared_ptr<arrow::Field> field_;
+  std::vector<const ::parquet::ColumnDescriptor*> leaves_;
   const WriterOptions& options_;
   bool has_statistics_;
   std::optional<StringStatistics> strings_;  // If it is set, it stands in for libparquet's statistics.
   std::vector<ArrayPtr> waiting_;
   std::int64_t waiting_rows_ = 0;
   std::int64_t waiting_bytes_ = 0;
+  bool has_nulls_ = false;
   std::unique_ptr<OneColumnFile> file_;
 };
 

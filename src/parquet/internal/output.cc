@@ -2,7 +2,6 @@
 
 #include <arrow/api.h>
 
-#include "parquet/internal/encoder.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::parquet {
@@ -17,6 +16,12 @@ Status Output::AddChunks(std::span<const Chunk> chunks) const {
   return {};
 }
 
+ColumnEncoder Output::EncoderOf(int column) const {
+  std::vector<const ::parquet::ColumnDescriptor*> leaves;
+  for (const int leaf : columns[column].leaves) leaves.push_back(file->schema().Column(leaf));
+  return {schema->field(column), std::move(leaves), options};
+}
+
 Result<std::vector<Chunk>> Output::EncodeConstant(int column, const Constant& value, std::int64_t rows) const {
   const auto& field = schema->field(column);
   if (options.splice && IsStoredAsIs(value, *field->type())) {
@@ -25,7 +30,7 @@ Result<std::vector<Chunk>> Output::EncodeConstant(int column, const Constant& va
   }
   constexpr std::int64_t kStepRows = 8192;
   const ArrayPtr values = LH_TRY(Repeat(value, field->type(), std::min(rows, kStepRows)).In(field->name()));
-  ColumnEncoder encoder(field, options);
+  ColumnEncoder encoder = EncoderOf(column);
   for (std::int64_t left = rows; left > 0; left -= kStepRows) LH_TRY(encoder.Add(values->Slice(0, left)));
   return encoder.Finish();
 }

@@ -8,6 +8,7 @@
 
 #include "parquet/internal/assembler.h"
 #include "parquet/internal/constant.h"
+#include "parquet/internal/encoder.h"
 
 namespace lakehand::parquet {
 
@@ -22,6 +23,7 @@ struct Output {
   Status CheckCancellation() const {
     return options.cancellation == nullptr ? Status() : options.cancellation->Check();
   }
+  [[nodiscard]] ColumnEncoder EncoderOf(int column) const;
   // Returns the chunks of a column that has `value` in every row. Any number of threads may call it.
   [[nodiscard]] Result<std::vector<Chunk>> EncodeConstant(int column, const Constant& value, std::int64_t rows) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "parquet/internal/decoding_memory.h"
 #include "rows/arrow_result.h"
 
 namespace lakehand::parquet {
@@ -64,6 +65,51 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
   std::int64_t position_ = 0;
 };
 
+class ArrowStream final : public arrow::io::InputStream {
+ public:
+  ArrowStream(PlannedReads& reads, ByteRange range) : reads_(reads), range_(range) {}
+
+  arrow::Result<std::string_view> Peek(std::int64_t bytes) override {
+    bytes = std::min(bytes, range_.size());
+    if (held_->size() < bytes) {
+      if (const Status filled = Fill(bytes); !filled) return ToArrow(filled.error());
+    }
+    return std::string_view(*held_).substr(0, bytes);
+  }
+
+  arrow::Result<BufferPtr> Read(std::int64_t bytes) override {
+    ARROW_ASSIGN_OR_RAISE(const std::string_view next, Peek(bytes));
+    range_.begin += std::ssize(next);
+    return arrow::SliceBuffer(std::exchange(held_, arrow::SliceBuffer(held_, std::ssize(next))), 0, std::ssize(next));
+  }
+
+  arrow::Result<std::int64_t> Read(std::int64_t bytes, void* out) override {
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr next, Read(bytes));
+    std::copy_n(next->data(), next->size(), static_cast<std::uint8_t*>(out));
+    return next->size();
+  }
+
+  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return range_.begin; }
+  arrow::Status Close() override { return {}; }
+  [[nodiscard]] bool closed() const override { return false; }
+
+ private:
+  // Only bytes that span two requests are copied.
+  Status Fill(std::int64_t bytes) {
+    if (held_->size() == 0) held_ = LH_TRY(reads_.ReadSome(range_));
+    if (held_->size() >= bytes) return {};
+    const BufferPtr joined = LH_TRY(arrow::AllocateBuffer(bytes, DecodingPool()));
+    const ByteRange missing{range_.begin + held_->size(), range_.begin + bytes};
+    std::uint8_t* rest = std::copy_n(held_->data(), held_->size(), joined->mutable_data());
+    held_ = joined;
+    return reads_.ReadInto(missing, rest);
+  }
+
+  PlannedReads& reads_;
+  ByteRange range_;                                       // These bytes are still to be read.
+  BufferPtr held_ = std::make_shared<arrow::Buffer>("");  // These are the first of them.
+};
+
 }  // namespace
 
 Result<BufferPtr> InputFile::Read(ByteRange range) const {
@@ -121,6 +167,10 @@ Status PlannedReads::ReadInto(ByteRange range, std::uint8_t* out) {
 
 std::shared_ptr<arrow::io::RandomAccessFile> AsArrowFile(PlannedReads& reads) {
   return std::make_shared<ArrowFile>(reads);
+}
+
+std::shared_ptr<arrow::io::InputStream> AsArrowStream(PlannedReads& reads, ByteRange range) {
+  return std::make_shared<ArrowStream>(reads, range);
 }
 
 }  // namespace lakehand::parquet

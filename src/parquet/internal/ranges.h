@@ -67,5 +67,7 @@ class PlannedReads {
 
 // Returns an Arrow file that reads through `reads`, which must outlive it.
 std::shared_ptr<arrow::io::RandomAccessFile> AsArrowFile(PlannedReads& reads);
+// Returns a stream of `range`, whose buffers point into those of `reads`. That must outlive it.
+std::shared_ptr<arrow::io::InputStream> AsArrowStream(PlannedReads& reads, ByteRange range);
 
 }  // namespace lakehand::parquet

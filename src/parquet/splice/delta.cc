@@ -22,28 +22,36 @@ void AppendZigzag(std::int64_t value, std::string& out) {
   AppendVarint((static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63), out);
 }
 
-// `values` begins with the last value of the block before.
+// `values` begins with the last value of the block before. The loops have fixed lengths, so that they are vectorised.
 template <typename T>
 void AppendBlock(std::span<const T> values, std::string& out) {
   using Signed = std::make_signed_t<T>;
   const std::size_t count = values.size() - 1;
-  std::array<T, kBlockValues> deltas{};
-  auto least = static_cast<Signed>(values[1] - values[0]);
-  for (std::size_t i = 0; i < count; ++i) {
-    deltas[i] = values[i + 1] - values[i];
-    least = std::min(least, static_cast<Signed>(deltas[i]));
+  std::array<T, kBlockValues> deltas;  // NOLINT(*-member-init)
+  if (count == kBlockValues) {
+    for (std::size_t i = 0; i < kBlockValues; ++i) deltas[i] = values[i + 1] - values[i];
+  } else {
+    for (std::size_t i = 0; i < kBlockValues; ++i) deltas[i] = i < count ? values[i + 1] - values[i] : deltas[0];
   }
-  AppendZigzag(least, out);
-  const std::size_t widths_at = out.size();
-  out.append(kMiniblocks, '\0');
+  std::array<Signed, kMiniblocks> leasts{};
+  leasts.fill(static_cast<Signed>(deltas[0]));
+  for (std::size_t i = 0; i < kBlockValues; i += kMiniblocks) {
+#pragma GCC unroll 4
+    for (std::size_t j = 0; j < kMiniblocks; ++j) leasts[j] = std::min(leasts[j], static_cast<Signed>(deltas[i + j]));
+  }
+  const Signed least = std::ranges::min(leasts);
   std::fill(deltas.begin() + count, deltas.end(), least);
-  for (std::size_t begin = 0; begin < count; begin += kMiniblockValues) {
-    const auto miniblock = std::span(deltas).subspan(begin).template first<kMiniblockValues>();
+  std::array<char, kMiniblocks + sizeof deltas> packed;  // NOLINT(*-member-init)
+  char* end = packed.data() + kMiniblocks;
+  for (std::size_t index = 0; index < kMiniblocks; ++index) {
+    const auto miniblock = std::span(deltas).subspan(index * kMiniblockValues).template first<kMiniblockValues>();
     T used_bits = 0;
     for (T& delta : miniblock) used_bits |= (delta -= static_cast<T>(least));
-    out[widths_at + (begin / kMiniblockValues)] = static_cast<char>(std::bit_width(used_bits));
-    AppendBits<T>(miniblock, kMiniblockValues, std::bit_width(used_bits), out);
+    packed[index] = static_cast<char>(std::bit_width(used_bits));
+    if (used_bits != 0) end = PutBits<T>(miniblock, std::bit_width(used_bits), end);
   }
+  AppendZigzag(least, out);
+  out.append(packed.data(), end - packed.data());
 }
 
 }  // namespace
@@ -66,10 +74,16 @@ Status TakeDeltas(std::string_view& bytes, std::span<T> out) {
     for (const std::uint8_t width : LH_TRY(Take(bytes, miniblocks))) {
       if (out.empty()) break;
       const std::span<T> miniblock = out.first(std::min(out.size(), miniblock_values));
-      std::string_view packed = bytes;
-      LH_TRY(TakeBits(packed, width, miniblock));
-      bytes.remove_prefix(std::min(bytes.size(), miniblock_values / 8 * width));
-      for (T& delta : miniblock) delta = value += delta + least;
+      if (width == 0) {
+#pragma GCC unroll 8
+        for (T& number : miniblock) number = value += least;
+      } else {
+        std::string_view packed = bytes;
+        LH_TRY(TakeBits(packed, width, miniblock));
+        bytes.remove_prefix(std::min(bytes.size(), miniblock_values / 8 * width));
+#pragma GCC unroll 8
+        for (T& delta : miniblock) delta = value += delta + least;
+      }
       out = out.subspan(miniblock.size());
     }
   }

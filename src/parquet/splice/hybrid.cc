@@ -71,7 +71,9 @@ void AppendHybrid(std::span<const std::uint32_t> values, int bit_width, std::str
       AppendRun(values.front(), static_cast<std::int64_t>(count), bit_width, out);
     } else {
       AppendVarint((slots / kGroup << 1) | 1, out);
-      AppendBits(values.first(count), slots, bit_width, out);
+      const std::size_t begin = out.size();
+      out.resize(begin + (slots / kGroup * bit_width));
+      PutBits(values.first(count), bit_width, out.data() + begin);
     }
     values = values.subspan(count);
   }

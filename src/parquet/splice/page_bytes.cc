@@ -1,7 +1,9 @@
 #include "parquet/splice/page_bytes.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 namespace lakehand::parquet {
 namespace {
@@ -15,19 +17,57 @@ std::uint64_t LoadWord(const char* at) {
   return word;
 }
 
-// Unpacks values into `out`. It reads up to 16 bytes past the first byte of the last value.
-template <typename T>
-void Unpack(const char* bytes, int bit_width, std::span<T> out) {
-  const std::uint64_t mask = ~std::uint64_t{0} >> (kWordBits - bit_width);
-  std::size_t bit = 0;
-  for (T& value : out) {
-    std::uint64_t word = LoadWord(bytes + (bit / 8)) >> (bit % 8);
-    if (sizeof(T) == kWordBytes && bit_width > kMostBitsInOneLoad && bit % 8 != 0) {
-      word |= LoadWord(bytes + (bit / 8) + kWordBytes) << (kWordBits - (bit % 8));
+// Eight values take a whole number of bytes. With the width known, the compiler works out every shift in such a group.
+constexpr std::size_t kGroupValues = 8;
+
+// It reads up to 16 bytes past the last group.
+template <typename T, int kWidth>
+void UnpackGroups(const char* bytes, std::size_t groups, T* out) {
+  constexpr std::uint64_t kMask = ~std::uint64_t{0} >> (kWordBits - kWidth);
+  for (; groups > 0; --groups, bytes += kWidth) {
+#pragma GCC unroll 8
+    for (int bit = 0; bit < 8 * kWidth; bit += kWidth) {
+      std::uint64_t word = LoadWord(bytes + (bit / 8)) >> (bit % 8);
+      if (kWidth > kMostBitsInOneLoad && bit % 8 != 0) {
+        word |= LoadWord(bytes + (bit / 8) + kWordBytes) << (kWordBits - (bit % 8));
+      }
+      *out++ = static_cast<T>(word & kMask);
     }
-    value = static_cast<T>(word & mask);
-    bit += bit_width;
   }
+}
+
+template <typename T, int kWidth>
+void PackGroups(const T* values, std::size_t groups, char* out) {
+  for (; groups > 0; --groups, values += kGroupValues, out += kWidth) {
+    std::array<std::uint64_t, (kWidth / kWordBytes) + 1> words{};
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kGroupValues; ++i) {
+      const std::uint64_t value = values[i];
+      const std::size_t word = i * kWidth / kWordBits;
+      const std::size_t bit = i * kWidth % kWordBits;
+      words[word] |= value << bit;
+      if (bit + kWidth > kWordBits) words[word + 1] |= value >> 1 >> (kWordBits - 1 - bit);
+    }
+#pragma GCC unroll 8
+    for (std::size_t byte = 0; byte < kWidth; byte += kWordBytes) {
+      std::memcpy(out + byte, &words[byte / kWordBytes], std::min(kWordBytes, kWidth - byte));
+    }
+  }
+}
+
+template <typename T>
+struct Packing {
+  void (*unpack)(const char* bytes, std::size_t groups, T* out);
+  void (*pack)(const T* values, std::size_t groups, char* out);
+};
+
+// `bit_width` must not be 0.
+template <typename T>
+Packing<T> PackingOf(int bit_width) {
+  static constexpr auto kByWidth = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    return std::array{Packing<T>{UnpackGroups<T, kIndex + 1>, PackGroups<T, kIndex + 1>}...};
+  }(std::make_integer_sequence<int, 8 * sizeof(T)>());
+  return kByWidth.at(bit_width - 1);
 }
 
 }  // namespace
@@ -71,43 +111,43 @@ void AppendWithLength(std::string_view bytes, std::string& out) {
 
 template <typename T>
 Status TakeBits(std::string_view& bytes, int bit_width, std::span<T> out) {
-  constexpr std::size_t kSlackBytes = 2UZ * kWordBytes;
-  if (std::cmp_greater(bit_width, 8 * sizeof(T))) return DamagedPage();
-  const std::string_view packed = LH_TRY(Take(bytes, ((out.size() * bit_width) + 7) / 8));
+  constexpr std::size_t kReadAheadBytes = 2UZ * kWordBytes;
+  const std::size_t size_bytes = ((out.size() * bit_width) + 7) / 8;
+  if (std::cmp_greater(bit_width, 8 * sizeof(T)) || size_bytes > bytes.size()) return DamagedPage();
+  std::string_view packed = std::exchange(bytes, bytes.substr(size_bytes)).substr(0, size_bytes);
   if (bit_width == 0) {
     std::ranges::fill(out, 0);
-  } else if (bytes.size() >= kSlackBytes) {
-    Unpack(packed.data(), bit_width, out);
-  } else {
-    Unpack(std::string(packed).append(kSlackBytes, '\0').data(), bit_width, out);
+    return {};
   }
+  const std::size_t groups = out.size() / kGroupValues;
+  const std::span<T> rest = out.subspan(groups * kGroupValues);
+  const std::size_t slack_bytes = kReadAheadBytes + (rest.empty() ? 0 : bit_width);
+  std::string padded;
+  if (bytes.size() < slack_bytes) packed = padded.assign(packed).append(slack_bytes, '\0');
+  PackingOf<T>(bit_width).unpack(packed.data(), groups, out.data());
+  if (rest.empty()) return {};
+  std::array<T, kGroupValues> last{};
+  PackingOf<T>(bit_width).unpack(packed.data() + (groups * bit_width), 1, last.data());
+  std::copy_n(last.begin(), rest.size(), rest.begin());
   return {};
 }
 
 template <typename T>
-void AppendBits(std::span<const T> values, std::size_t slots, int bit_width, std::string& out) {
-  if (bit_width == 0) return;
-  const std::size_t begin = out.size();
-  out.resize(begin + (slots / 8 * bit_width));
-  char* next = out.data() + begin;
-  std::uint64_t word = 0;
-  int filled = 0;
-  for (const std::uint64_t value : values) {
-    word |= value << filled;
-    filled += bit_width;
-    if (filled >= kWordBits) {
-      std::memcpy(next, &word, kWordBytes);
-      next += kWordBytes;
-      filled -= kWordBits;
-      word = filled == 0 ? 0 : value >> (bit_width - filled);
-    }
-  }
-  std::memcpy(next, &word, (filled + 7) / 8);
+char* PutBits(std::span<const T> values, int bit_width, char* out) {
+  if (bit_width == 0) return out;
+  const std::size_t groups = values.size() / kGroupValues;
+  PackingOf<T>(bit_width).pack(values.data(), groups, out);
+  out += groups * bit_width;
+  if (values.size() % kGroupValues == 0) return out;
+  std::array<T, kGroupValues> last{};
+  std::ranges::copy(values.subspan(groups * kGroupValues), last.begin());
+  PackingOf<T>(bit_width).pack(last.data(), 1, out);
+  return out + bit_width;
 }
 
 template Status TakeBits(std::string_view&, int, std::span<std::uint32_t>);
 template Status TakeBits(std::string_view&, int, std::span<std::uint64_t>);
-template void AppendBits(std::span<const std::uint32_t>, std::size_t, int, std::string&);
-template void AppendBits(std::span<const std::uint64_t>, std::size_t, int, std::string&);
+template char* PutBits(std::span<const std::uint32_t>, int, char*);
+template char* PutBits(std::span<const std::uint64_t>, int, char*);
 
 }  // namespace lakehand::parquet

@@ -33,10 +33,15 @@ void AppendWithLength(std::string_view bytes, std::string& out);
 // must have at least `bit_width` bits.
 template <typename T>
 Status TakeBits(std::string_view& bytes, int bit_width, std::span<T> out);
-// Appends `values`, packed as TakeBits reads them, and then zeros up to a total of `slots` values. `slots` must be a
-// multiple of 8.
+// Writes `values` as TakeBits reads them, with zeros up to a multiple of 8 values, and returns where they end.
 template <typename T>
-void AppendBits(std::span<const T> values, std::size_t slots, int bit_width, std::string& out);
+char* PutBits(std::span<const T> values, int bit_width, char* out);
+
+// A ByteCut is a range of bytes to remove. The cuts in a list ascend, and do not overlap.
+struct ByteCut {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
 
 // A Removal says which of a page's `count` values to remove. The positions must be strictly ascending, and less than
 // `count`.

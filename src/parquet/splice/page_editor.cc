@@ -11,6 +11,7 @@
 #include "parquet/splice/bound_watch.h"
 #include "parquet/splice/hybrid.h"
 #include "parquet/splice/page_bytes.h"
+#include "parquet/splice/snappy_page.h"
 #include "parquet/splice/value_remover.h"
 #include "rows/arrow_result.h"
 
@@ -39,13 +40,20 @@ int BitsFor(std::int16_t max_level) { return std::bit_width(static_cast<std::uin
 
 std::unique_ptr<::parquet::PageReader> OpenPages(const StoredChunk& chunk, PlannedReads& reads, ByteRange range,
                                                  ::parquet::Compression::type codec) {
-  ::parquet::ReaderProperties properties = PageReaderProperties();
-  return ::parquet::PageReader::Open(properties.GetStream(AsArrowFile(reads), range.begin, range.size()),
-                                     chunk.info.values, codec, properties, *chunk.leaf);
+  return ::parquet::PageReader::Open(AsArrowStream(reads, range), chunk.info.values, codec, PageReaderProperties(),
+                                     *chunk.leaf);
 }
 
-// A Sections points at the three parts of an uncompressed version 1 page.
+// A page whose Snappy copies are kept compresses a little worse after each removal. So it is compressed afresh whenever
+// it has lost another 6 to 12% of its slots, which shows in the top four bits of their number.
+bool IsDueForCompression(std::uint32_t slots, std::uint32_t kept) {
+  const int low_bits = std::max(0, std::bit_width(slots - 1) - 4);
+  return (slots - 1) >> low_bits != (kept - 1) >> low_bits;
+}
+
+// A Sections points at an uncompressed version 1 page, and at its three parts.
 struct Sections {
+  std::string_view whole;
   std::string_view repetitions;
   std::string_view definitions;
   std::string_view values;
@@ -120,34 +128,70 @@ class PageEditor {
     edited_.clear();
     LH_TRY(CutLevels(sections->repetitions, leaf_.max_repetition_level(), slots));
     LH_TRY(CutLevels(sections->definitions, leaf_.max_definition_level(), slots));
+    if (HasWholeByteValues(page)) return AddWithoutPlainValues(page, *sections, values, kept);
     LH_TRY(CutValues(sections->values, page.encoding(), values));
-    out_.AddData(LH_TRY(Compress(edited_)), std::ssize(edited_), kept, page.encoding());
+    return AddEdited(kept, page.encoding());
+  }
+
+  [[nodiscard]] bool HasWholeByteValues(const ::parquet::DataPageV1& page) const {
+    return page.encoding() == Encoding::PLAIN && leaf_.physical_type() != Type::BOOLEAN;
+  }
+
+  [[nodiscard]] bool IsSnappyPage(const ::parquet::DataPageV1& page) const {
+    return chunk_.info.codec == ::parquet::Compression::SNAPPY && HasWholeByteValues(page) &&
+           page.uncompressed_size() <= SnappyPage::kMostBytes && page.size() <= SnappyPage::kMostBytes;
+  }
+
+  // `edited_` holds the new levels.
+  Status AddWithoutPlainValues(const ::parquet::DataPageV1& page, const Sections& sections, Removal removal,
+                               std::int32_t kept) {
+    const Type::type type = leaf_.physical_type();
+    std::optional<std::size_t> value_bytes;
+    if (type != Type::BYTE_ARRAY) {
+      value_bytes = type == Type::FIXED_LEN_BYTE_ARRAY ? leaf_.type_length() : ::parquet::GetTypeByteSize(type);
+    }
+    cuts_ = {{0, static_cast<std::uint32_t>(sections.whole.size() - sections.values.size())}};
+    LH_TRY(FindPlainValues(sections.whole, cuts_.front().end, value_bytes, removal, cuts_));
+    if (IsSnappyPage(page) && !IsDueForCompression(page.num_values(), kept)) {
+      std::int64_t size_bytes = std::ssize(edited_) + std::ssize(sections.whole);
+      for (const ByteCut& cut : cuts_) size_bytes -= cut.end - cut.begin;
+      const auto stored = std::make_shared<arrow::Buffer>(snappy_.CompressWithout(cuts_, edited_));
+      out_.AddData(stored, size_bytes, kept, Encoding::PLAIN);
+      return {};
+    }
+    std::size_t next = 0;
+    for (const ByteCut& cut : cuts_) {
+      edited_ += sections.whole.substr(next, cut.begin - next);
+      next = cut.end;
+    }
+    edited_ += sections.whole.substr(next);
+    return AddEdited(kept, Encoding::PLAIN);
+  }
+
+  Status AddEdited(std::int32_t slots, Encoding::type encoding) {
+    std::string_view stored = edited_;
+    if (codec_) stored = LH_TRY(CompressPage(*codec_, edited_, compressed_));
+    out_.AddData(std::make_shared<arrow::Buffer>(stored), std::ssize(edited_), slots, encoding);
     return {};
   }
 
   Result<Sections> Open(const ::parquet::DataPageV1& page) {
-    Sections sections{.values = std::string_view(*page.buffer())};
-    if (codec_) {
-      const std::int64_t size = page.uncompressed_size();
-      if (size > chunk_.info.uncompressed_bytes) return DamagedPage();
+    Sections sections{.whole = std::string_view(*page.buffer())};
+    const std::int64_t size = page.uncompressed_size();
+    if (codec_ && size > chunk_.info.uncompressed_bytes) return DamagedPage();
+    if (IsSnappyPage(page)) {
+      sections.whole = LH_TRY(snappy_.Decompress(sections.whole, size));
+    } else if (codec_) {
       LH_TRY(decompressed_->Resize(size, /*shrink_to_fit=*/false));
       if (LH_TRY(codec_->Decompress(page.size(), page.data(), size, decompressed_->mutable_data())) != size) {
         return DamagedPage();
       }
-      sections.values = std::string_view(*decompressed_);
+      sections.whole = std::string_view(*decompressed_);
     }
+    sections.values = sections.whole;
     if (leaf_.max_repetition_level() > 0) sections.repetitions = LH_TRY(TakeWithLength(sections.values));
     if (leaf_.max_definition_level() > 0) sections.definitions = LH_TRY(TakeWithLength(sections.values));
     return sections;
-  }
-
-  Result<BufferPtr> Compress(std::string_view bytes) {
-    auto plain = std::make_shared<arrow::Buffer>(bytes);
-    if (!codec_) return plain;
-    LH_TRY(compressed_->Resize(codec_->MaxCompressedLen(plain->size(), plain->data()), /*shrink_to_fit=*/false));
-    return arrow::SliceBuffer(
-        compressed_, 0,
-        LH_TRY(codec_->Compress(plain->size(), plain->data(), compressed_->size(), compressed_->mutable_data())));
   }
 
   void FindFlatSlots(std::int64_t slots) {
@@ -219,10 +263,7 @@ class PageEditor {
       return type == Type::INT32 ? cutter_.Deltas32(bytes, removal, edited_)
                                  : cutter_.Deltas64(bytes, removal, edited_);
     }
-    if (type == Type::BOOLEAN) return cutter_.PlainBooleans(bytes, removal, edited_);
-    if (type == Type::BYTE_ARRAY) return ValueRemover::PlainByteArrays(bytes, removal, edited_);
-    const int width = type == Type::FIXED_LEN_BYTE_ARRAY ? leaf_.type_length() : ::parquet::GetTypeByteSize(type);
-    return ValueRemover::PlainFixed(bytes, width, removal, edited_);
+    return cutter_.PlainBooleans(bytes, removal, edited_);
   }
 
   [[nodiscard]] bool HasOnlyNullsLeft() const {
@@ -256,9 +297,11 @@ class PageEditor {
   BitString definition_bits_;
   std::vector<std::uint32_t> cut_slots_;
   std::vector<std::uint32_t> cut_values_;
+  std::vector<ByteCut> cuts_;
   ValueRemover cutter_;
+  SnappyPage snappy_;
   std::string edited_;
-  std::shared_ptr<arrow::ResizableBuffer> compressed_ = ::parquet::AllocateBuffer();
+  std::string compressed_;
 };
 
 }  // namespace

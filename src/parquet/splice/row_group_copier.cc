@@ -153,7 +153,7 @@ class RowGroupCopier {
         !fills_.contains(field->name())) {
       return to_.AddNulls(column, rows_);
     }
-    ColumnEncoder encoder(field, to_.options);
+    ColumnEncoder encoder = to_.EncoderOf(column);
     std::int64_t first_row = 0;
     LH_TRY(from_.Scan(row_group_, arrow::schema({field}), [&](const BatchPtr& batch) -> Status {
       const BatchPtr filled = LH_TRY(ApplyFills(batch, fills_, group_.first_row + first_row));

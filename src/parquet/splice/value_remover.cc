@@ -31,38 +31,32 @@ Status CutDeltas(std::string_view bytes, Removal removal, std::vector<T>& number
   return {};
 }
 
-Result<std::string_view> TakeByteArrays(std::string_view& bytes, std::size_t count) {
-  std::size_t size = 0;
+// Returns where `count` values end that begin at `at`, or a place past the page if it is too short for them.
+std::size_t SkipByteArrays(std::string_view page, std::size_t at, std::size_t count) {
   for (; count > 0; --count) {
     std::uint32_t length = 0;
-    if (size + sizeof length > bytes.size()) return DamagedPage();
-    std::memcpy(&length, bytes.data() + size, sizeof length);
-    size += sizeof length + length;
+    if (at + sizeof length > page.size()) return page.size() + 1;
+    std::memcpy(&length, page.data() + at, sizeof length);
+    at += sizeof length + length;
   }
-  return Take(bytes, size);
+  return at;
 }
 
 }  // namespace
 
-Status ValueRemover::PlainFixed(std::string_view bytes, std::size_t value_bytes, Removal removal, std::string& out) {
-  bytes = LH_TRY(Take(bytes, removal.count * value_bytes));
-  std::size_t next = 0;
-  for (const std::size_t position : removal.positions) {
-    out += bytes.substr(next * value_bytes, (position - next) * value_bytes);
-    next = position + 1;
+Status FindPlainValues(std::string_view page, std::size_t begin, std::optional<std::size_t> value_bytes,
+                       Removal removal, std::vector<ByteCut>& cuts) {
+  const auto skip = [&](std::size_t at, std::size_t count) {
+    return value_bytes ? at + (count * *value_bytes) : SkipByteArrays(page, at, count);
+  };
+  if (value_bytes && skip(begin, removal.count) > page.size()) return DamagedPage();
+  std::size_t end = begin;
+  for (std::size_t next = 0; const std::size_t position : removal.positions) {
+    begin = skip(end, position - std::exchange(next, position + 1));
+    end = skip(begin, 1);
+    if (end > page.size()) return DamagedPage();
+    cuts.push_back({static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)});
   }
-  out += bytes.substr(next * value_bytes);
-  return {};
-}
-
-Status ValueRemover::PlainByteArrays(std::string_view bytes, Removal removal, std::string& out) {
-  std::size_t next = 0;
-  for (const std::size_t position : removal.positions) {
-    out += LH_TRY(TakeByteArrays(bytes, position - next));
-    LH_TRY(TakeByteArrays(bytes, 1));
-    next = position + 1;
-  }
-  out += bytes;
   return {};
 }
 

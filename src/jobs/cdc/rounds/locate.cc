@@ -86,11 +86,18 @@ Result<SchemaPtr> LocateRound::OrderColumnsToRead(const StoredFileReader& file, 
 // Returns the rows that pass the filter. Their keys point into `stored`.
 std::vector<KeyedRow> LocateRound::FilterKeys(const StoredKeys& stored) const {
   const auto& keys = static_cast<const arrow::StringArray&>(*stored.keys);
-  std::vector<KeyedRow> rows;
-  for (std::uint32_t row = 0; row < keys.length(); ++row) {
-    const std::string_view key = keys.GetView(row);
-    if (!filter || filter->MayHold(merge::HashKey(key))) rows.push_back({stored.batch.first_row + row, key});
+  // A loop of nothing but probes has many of their cache misses under way at once.
+  std::vector<std::uint64_t> hashes(keys.length());
+  for (std::uint32_t row = 0; filter && row < hashes.size(); ++row) hashes[row] = merge::HashKey(keys.GetView(row));
+  std::vector<std::uint32_t> passed(hashes.size());
+  std::size_t count = 0;
+  for (std::uint32_t row = 0; row < hashes.size(); ++row) {
+    passed[count] = row;
+    count += static_cast<std::size_t>(!filter || filter->MayHold(hashes[row]));
   }
+  std::vector<KeyedRow> rows;
+  for (const std::uint32_t row : std::span(passed).first(count))
+    rows.push_back({stored.batch.first_row + row, keys.GetView(row)});
   return rows;
 }
 

@@ -109,9 +109,10 @@ Result<BatchPtr> WithInheritedIds(const BatchPtr& rows, const merge::RowSlice& s
 }  // namespace
 
 Result<std::vector<std::uint32_t>> ReadDroppedRows(Scratch& scratch, const StoredFile& file) {
-  std::vector<std::uint32_t> dropped;
-  LH_TRY(ForEachListed<merge::RowId>(scratch, file.dropped, [&](merge::RowId row) { dropped.push_back(row.slot); }));
-  std::ranges::sort(dropped);
+  roaring::Roaring rows;
+  LH_TRY(ForEachListed<merge::RowId>(scratch, file.dropped, [&](merge::RowId row) { rows.add(row.slot); }));
+  std::vector<std::uint32_t> dropped(rows.cardinality());
+  rows.toUint32Array(dropped.data());
   return dropped;
 }
 

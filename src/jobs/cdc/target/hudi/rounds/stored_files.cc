@@ -64,10 +64,12 @@ class BaseFileReader final : public StoredFileReader {
       wanted.push_back(arrow::field(hudi::kSequenceColumn, arrow::utf8()));
       wanted.insert(wanted.end(), order->fields().begin(), order->fields().end());
     }
-    if (!key.fields.empty()) wanted.push_back(arrow::field(hudi::kRecordKeyColumn, arrow::utf8()));
+    const std::shared_ptr<arrow::Field> integer = IntegerKeyIn(row_group, key, order);
+    if (!key.fields.empty()) wanted.push_back(integer ? integer : arrow::field(hudi::kRecordKeyColumn, arrow::utf8()));
     return Scan(row_group, arrow::schema(std::move(wanted)), [&](const StoredBatch& batch) -> Status {
       StoredKeys stored{.batch = batch};
       if (!key.fields.empty()) stored.keys = batch.rows->column(batch.rows->num_columns() - 1);
+      if (integer) stored.keys = LH_TRY(RecordKeys(key, {stored.keys}));
       if (stored.keys && stored.keys->null_count() > 0)
         return Fail(ErrorKind::kCorrupt, "a stored row has no {}", hudi::kRecordKeyColumn);
       if (!order) return sink(stored);
@@ -78,6 +80,17 @@ class BaseFileReader final : public StoredFileReader {
   }
 
  private:
+  // To spell an integer takes half the time of decoding its record key. Returns null unless the key is one such column,
+  // which has a value in every row and is not read for the order.
+  [[nodiscard]] std::shared_ptr<arrow::Field> IntegerKeyIn(int row_group, const KeyFormat& key,
+                                                           const SchemaPtr& order) const {
+    if (key.fields.size() != 1 || key.labelled || (order && FindColumn(order, key.fields.front()))) return nullptr;
+    const std::optional<int> index = FindColumn(file_->schema(), key.fields.front());
+    if (!index || file_->ValuesIn(row_group, std::array{*index}).may_have_nulls) return nullptr;
+    const auto& field = file_->schema()->field(*index);
+    return arrow::is_signed_integer(field->type()->id()) ? field : nullptr;
+  }
+
   // A table of another format, into which these rows are converted, has a column for the mark of a full load.
   [[nodiscard]] std::optional<int> FindLoadColumn(const SchemaPtr& wanted) const {
     const std::optional<int> index = FindColumn(wanted, changes::kSourceLoad);
