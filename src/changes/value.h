@@ -46,8 +46,9 @@ class Children {
 };
 
 // Returns the member `name` of `object`. Returns null if `object` is null, is not an object, or has no such member.
+// Where it is inlined, a literal name is compared without a call.
 template <typename V>
-V* MemberOf(V* object, std::string_view name) {
+[[gnu::always_inline]] inline V* MemberOf(V* object, std::string_view name) {
   if (object == nullptr || object->kind != Kind::kObject) return nullptr;
   for (V& member : Children(*object)) {
     if (member.name == name) return &member;

@@ -64,8 +64,9 @@ Console::Console(bool json, report::Verbosity verbosity, Cancellation& cancellat
       cancellation_(cancellation),
       progress_(SystemClock(), StyleOf(STDERR_FILENO), verbosity,
                 [this](std::string_view text) { WriteToStderr(text); }),
-      events_(progress_),
-      refresher_(KeepRefreshing, &progress_) {}
+      events_(progress_) {}
+
+void Console::StartRefreshing() { refresher_ = std::jthread(KeepRefreshing, &progress_); }
 
 report::Style Console::style() const {
   report::Style style = style_;

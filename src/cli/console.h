@@ -24,6 +24,8 @@ class Console {
   RunEvents& events() { return events_; }
   report::ProgressEvents& progress() { return progress_; }
 
+  // Starts the thread that shows the progress of a long step.
+  void StartRefreshing();
   // Makes the output fit for a command that runs until it is stopped: each line begins with the time, no error is
   // printed again by a later pass, and being stopped is no error.
   void BeginWatch() { watching_ = true; }

@@ -146,6 +146,7 @@ Result<report::Report> Run(const Process& process, const Invocation& invocation,
   const Arguments& arguments = invocation.arguments;
   limits = LH_TRY(ApplyLimitOptions(std::move(limits), arguments, folder));
   FitAllocatorTo(limits, invocation.command->allocations);
+  process.console.StartRefreshing();
   ProgramSession session(process, folder, std::move(limits), arguments.Has(DryRunOption().name));
   LH_TRY(session.LoadConfig(arguments.Find("--config")));
   LH_TRY(session.JoinCluster());

@@ -1,10 +1,10 @@
 #include "rows/key_text.h"
 
-#include <charconv>
 #include <algorithm>
 #include <array>
 
 #include <arrow/api.h>
+#include <fmt/compile.h>
 
 #include "base/text.h"
 #include "base/time.h"
@@ -83,9 +83,10 @@ Result<ArrayPtr> KeysOfIntegers(const arrow::Array& column) {
   const std::shared_ptr<arrow::Buffer> digits = LH_TRY(arrow::AllocateBuffer(rows * kMostKeyDigits));
   std::vector<std::int32_t> offsets(rows + 1);
   char* const begin = digits->mutable_data_as<char>();
+  char* next = begin;
   for (std::int64_t row = 0; row < rows; ++row) {
-    char* const next = begin + offsets[row];
-    offsets[row + 1] = static_cast<std::int32_t>(std::to_chars(next, next + kMostKeyDigits, values[row]).ptr - begin);
+    next = fmt::format_to(next, FMT_COMPILE("{}"), values[row]);
+    offsets[row + 1] = static_cast<std::int32_t>(next - begin);
   }
   const auto used = arrow::SliceBuffer(digits, 0, offsets.back());
   return std::make_shared<arrow::StringArray>(rows, arrow::Buffer::FromVector(std::move(offsets)), used);

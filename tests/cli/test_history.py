@@ -126,6 +126,8 @@ def test_each_kind_of_change_has_its_own_time_and_nothing_is_written(lakehand, l
 
     for start in range(0, len(happened), 3):
         since, until = happened[start][1], happened[min(start + 2, len(happened) - 1)][1]
+        if "." not in until:  # A time without a fraction would name its whole second.
+            until = until.replace("Z", ".0001Z")
         within = lakehand.json("history", ORDERS, "--since", since, "--until", until)
         assert [brief(event) for event in within["events"]] == [w for w, t in happened[start : start + 3]]
         assert within["tables"][0]["gaps"] == []

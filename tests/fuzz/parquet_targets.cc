@@ -2,12 +2,14 @@
 #include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
 #include <parquet/arrow/writer.h>
+#include <snappy.h>
 
 #include "changes/source.h"
 #include "memory_store.h"
 #include "parquet/splice/delta.h"
 #include "parquet/splice/hybrid.h"
 #include "parquet/splice/page_bytes.h"
+#include "parquet/splice/snappy_page.h"
 #include "parquet/splice/value_remover.h"
 #include "parquet/writer.h"
 #include "rows/arrow_result.h"
@@ -162,6 +164,7 @@ Status RunPages(std::string_view input) {
   const parquet::Removal removal{count, positions};
   parquet::ValueRemover remover;
   std::string out;
+  std::vector<parquet::ByteCut> cuts;
   switch (coding) {
     case Coding::kIndices:
       LH_TRY(remover.DictionaryIndices(input, removal, out));
@@ -180,18 +183,50 @@ Status RunPages(std::string_view input) {
     case Coding::kDeltaBytes:
       return remover.DeltaByteArrays(input, removal, out);
     case Coding::kBytes:
-      return parquet::ValueRemover::PlainByteArrays(input, removal, out);
+      return parquet::FindPlainValues(input, 0, std::nullopt, removal, cuts);
     case Coding::kBooleans:
       return remover.PlainBooleans(input, removal, out);
     default:
-      return parquet::ValueRemover::PlainFixed(input, 4, removal, out);
+      return parquet::FindPlainValues(input, 0, 4, removal, cuts);
   }
+}
+
+// The length of the kept ranges and of the cuts, and then a Snappy stream.
+Seeds SnappySeeds() {
+  std::string text(300, 'a');
+  for (int i = 0; i < 200; ++i) text += fmt::format("user{}@example.com", i * 7919);
+  std::string stored;
+  snappy::Compress(text.data(), text.size(), &stored);
+  return {WithChoice(90, WithChoice(20, stored))};
+}
+
+// The library must read the same from the stream, and from the edited one.
+Status RunSnappy(std::string_view input) {
+  const std::uint32_t kept = TakeChoice(input) + 1;
+  const std::uint32_t removed = TakeChoice(input);
+  std::size_t size_bytes = 0;
+  if (!snappy::GetUncompressedLength(input.data(), input.size(), &size_bytes) || size_bytes > 100'000) return {};
+  std::string expected;
+  const bool is_valid = snappy::Uncompress(input.data(), input.size(), &expected);
+  parquet::SnappyPage page;
+  const std::string_view bytes = LH_TRY(page.Decompress(input, size_bytes));
+  LH_CHECK(is_valid && bytes == expected);
+  std::vector<parquet::ByteCut> cuts;
+  for (std::uint32_t at = kept; at + removed <= size_bytes; at += kept + removed) cuts.push_back({at, at + removed});
+  for (const parquet::ByteCut& cut : std::views::reverse(cuts)) expected.erase(cut.begin, cut.end - cut.begin);
+  const std::string_view edited = page.CompressWithout(cuts, "head");
+  std::string found;
+  LH_CHECK(snappy::Uncompress(edited.data(), edited.size(), &found) && found == "head" + expected);
+  return {};
 }
 
 }  // namespace
 
 std::vector<Target> ParquetTargets() {
-  return {{"parquet", FileSeeds, RunReader}, {"carry", CarrySeeds, RunCarry}, {"pages", PageSeeds, RunPages}};
+  return {{"parquet", FileSeeds, RunReader},
+          {"carry", CarrySeeds, RunCarry},
+          {"pages", PageSeeds, RunPages},
+          {"snappy", SnappySeeds, RunSnappy}};
 }
 
 }  // namespace lakehand::fuzz

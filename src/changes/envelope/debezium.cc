@@ -40,9 +40,13 @@ struct DebeziumMessages::MessageMetadata : LogFields {
                                                            {"scn", &MessageMetadata::scn},
                                                            {"commit_scn", &MessageMetadata::commit_scn},
                                                            {"collection", &MessageMetadata::collection}});
-    const auto* found = std::ranges::find(kMembers, name, &Entry::first);
-    if (found != kMembers.end()) this->*found->second = text;
-    return found != kMembers.end();
+#pragma GCC unroll 32
+    for (const auto& [known, field] : kMembers) {
+      if (name != known) continue;
+      this->*field = text;
+      return true;
+    }
+    return false;
   }
 
   // Returns the time of the change, or else the time when Debezium processed it. A snapshot may have 0 for the former.
@@ -80,7 +84,9 @@ struct DebeziumMessages::MessageMetadata : LogFields {
 
 namespace {
 
-bool Has(const Value& object, std::string_view name) { return MemberOf(&object, name) != nullptr; }
+[[gnu::always_inline]] inline bool Has(const Value& object, std::string_view name) {
+  return MemberOf(&object, name) != nullptr;
+}
 
 bool HasAddedFields(const Value& payload) { return Has(payload, "__op") || Has(payload, "__deleted"); }
 

@@ -220,7 +220,8 @@ Result<std::unique_ptr<OneColumnFile>> ColumnEncoder::OpenFile(std::span<const L
     const std::string path = leaf->path()->ToDotString();
     properties.compression(path, format.codec);
     if (format.codec_level) properties.compression_level(path, *format.codec_level);
-    if (format.encoding != Encoding::RLE_DICTIONARY) properties.disable_dictionary(path)->encoding(path, format.encoding);
+    if (format.encoding != Encoding::RLE_DICTIONARY)
+      properties.disable_dictionary(path)->encoding(path, format.encoding);
   }
   if (arrow::is_binary_like(field_->type()->id())) {
     // libparquet ends a page, or gives up a dictionary, only between two batches.

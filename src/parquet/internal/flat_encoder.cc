@@ -69,8 +69,8 @@ class FlatEncoder {
       : leaf_(leaf),
         encoding_(format.encoding),
         codec_type_(format.codec),
-        codec_(::parquet::GetCodec(format.codec, format.codec_level.value_or(arrow::util::kUseDefaultCompressionLevel))) {
-  }
+        codec_(
+            ::parquet::GetCodec(format.codec, format.codec_level.value_or(arrow::util::kUseDefaultCompressionLevel))) {}
 
   Result<Chunk> Encode(const arrow::ArrayVector& arrays) {
     for (const ArrayPtr& array : arrays) {
@@ -86,7 +86,8 @@ class FlatEncoder {
     for (const Page& page : pages_) size_bytes += page.stored->size();
     ChunkBuilder chunk(leaf_, codec_type_, size_bytes);
     if (!dictionary_.empty()) {
-      chunk.AddDictionary(arrow::Buffer::FromString(std::move(dictionary)), dictionary_.size(), ::parquet::Encoding::PLAIN);
+      chunk.AddDictionary(arrow::Buffer::FromString(std::move(dictionary)), dictionary_.size(),
+                          ::parquet::Encoding::PLAIN);
     }
     for (Page& page : pages_) chunk.AddData(std::exchange(page.stored, {}), page.size_bytes, page.rows, page.encoding);
     return chunk.Finish(Statistics());

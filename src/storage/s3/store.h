@@ -25,7 +25,7 @@ struct Settings {
   Duration stall_timeout = std::chrono::seconds(60);
 
   // `part_bytes` is the size of one part of an upload.
-  std::int64_t part_bytes = 8 << 20;
+  std::int64_t part_bytes = 16 << 20;
   // `copy_part_bytes` is the size of one part of a copy within S3.
   std::int64_t copy_part_bytes = 128 << 20;
 
