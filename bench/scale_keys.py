@@ -35,7 +35,7 @@ COLUMNS = (
 
 
 def second_of(row: str) -> str:
-    return f"{row} * 86400 // {ROWS_OF_A_DAY} AS second"
+    return f"{row}::BIGINT * 86400 // {ROWS_OF_A_DAY} AS second"
 
 
 def write_load(file: Path, rows: int) -> None:

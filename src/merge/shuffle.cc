@@ -47,8 +47,8 @@ std::size_t IndexBytes(int bucket_bits) { return ((std::size_t{1} << bucket_bits
 
 using Handle = std::pair<std::uint64_t, const char*>;  // A Handle is an entry's hash and the packed entry.
 
-// Sorts by hash. Hashes are spread evenly over their buckets, so one counting pass leaves little to sort.
-void SortByHash(std::vector<Handle>& handles) {
+// Brings equal hashes together. They are spread evenly over their buckets, so one counting pass leaves little to sort.
+void GroupByHash(std::vector<Handle>& handles) {
   if (handles.empty()) return;
   const auto [least, greatest] = std::ranges::minmax(handles | std::views::keys);
   const int shift = std::max(0, std::bit_width(greatest - least) - std::bit_width(handles.size()));
@@ -200,7 +200,7 @@ Status Buckets::ForEachKey(const std::function<Status(std::span<KeyEntry>)>& vis
   for (const std::string& slice : slices_) {
     ForEachPacked(slice, [&](const Header& header, const char* packed) { handles.emplace_back(+header.hash, packed); });
   }
-  SortByHash(handles);
+  GroupByHash(handles);
   std::vector<KeyEntry> entries;
   for (auto next = handles.begin(), fetched = next; next != handles.end();) {
     constexpr std::ptrdiff_t kAhead = 16;  // In this order the entries lie all over memory.

@@ -31,8 +31,8 @@ class Scratch {
   }
 };
 
-// Returns scratch for the tasks of this process. It keeps up to `memory_bytes` in memory, and the rest in a nameless
-// file in `spill_folder`.
+// Returns scratch for the tasks of this process. It keeps up to `memory_bytes` in memory, and the rest in nameless
+// files in `spill_folder`.
 std::unique_ptr<Scratch> MakeSpillingScratch(std::int64_t memory_bytes, std::string spill_folder);
 
 }  // namespace lakehand

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from collections import Counter
@@ -215,6 +216,31 @@ def test_verify_finds_missing_damaged_and_stray_files(feed):
     shutil.copy(sound, sound.with_name("new-0_0-0-0_29990101000000000.parquet"))
     findings = feed.run("verify", code=4)["verify"]["findings"]
     assert sorted(finding["kind"] for finding in findings) == ["damaged", "duplicate_keys", "missing", "stray"]
+
+
+def rewrite_column(table, name, change):
+    """Gives the table's only file other values in one column, as another writer might have."""
+    (file,) = data_files(table)
+    rows = pq.ParquetFile(file).read()
+    size = file.stat().st_size
+    pq.write_table(rows.set_column(rows.column_names.index(name), name, change(rows[name])), file)
+    for commit in (table / ".hoodie").glob("*.commit"):
+        commit.write_text(re.sub(rf"(?<=[: ]){size}\b", str(file.stat().st_size), commit.read_text()))
+    shutil.rmtree(table / ".hoodie/.lakehand/keys", ignore_errors=True)
+
+
+def test_verify_goes_by_the_stored_record_keys(feed):
+    feed.ingest(up(1, at(1)), up(2, at(1)))
+    rewrite_column(feed.bronze, "_hoodie_record_key", lambda keys: keys.take([0, 0]))
+    findings = feed.run("verify", code=4)["verify"]["findings"]
+    assert [finding["kind"] for finding in findings] == ["duplicate_keys"]
+
+
+def test_a_key_that_is_stored_as_a_short_is_found(feed):
+    feed.ingest(up(1, at(1)), up(2, at(1)))
+    rewrite_column(feed.bronze, "id", lambda ids: ids.cast("int16"))
+    feed.ingest(delete(1, at(2)))
+    assert set(feed.rows()) == {2}
 
 
 def test_settings_are_checked_against_spelling_and_the_table(feed, lakehand):

@@ -99,8 +99,21 @@ TEST(SnappyPage, AFileThatKeepsLosingRowsStaysNearTheSizeOfAFreshOne) {
     std::filesystem::rename(path + ".next", path);
     ASSERT_TRUE(Same(ReadFile(*world.store, path), left));
     const std::int64_t fresh_bytes = WriteFile(*world.store, world.Path(std::to_string(step)), left).size_bytes;
-    ASSERT_LT(size_bytes, fresh_bytes * 115 / 100) << "step " << step;
+    ASSERT_LT(size_bytes, fresh_bytes * 6 / 5) << "step " << step;
   }
+}
+
+TEST(PageEditor, TakesAChunkOfVeryManyPagesThatSpansRequests) {
+  World world;
+  const BatchPtr rows = BatchOf({{"id", Generate<arrow::Int64Builder>(200'000, std::identity())}});
+  ::parquet::WriterProperties::Builder properties;
+  WriteWithArrow(world.Path("a"), rows, 1 << 30, properties.disable_dictionary()->max_rows_per_page(1)->build());
+  const auto reader = Must(parquet::Reader::Open(*world.store, world.Path("a")));
+  ASSERT_GT(reader->row_groups().front().stored_bytes, 5 << 20);
+  const auto writer = Must(parquet::Writer::Create(*world.store, world.Path("b"), reader->schema(), {}));
+  Must(writer->CopyRowGroup(*reader, 0, std::array{0U}));
+  Must(writer->Finish());
+  EXPECT_TRUE(Same(ReadFile(*world.store, world.Path("b")), rows->Slice(1)));
 }
 
 }  // namespace

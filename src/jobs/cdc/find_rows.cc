@@ -54,6 +54,7 @@ Result<std::vector<merge::ShuffleBlock>> FindStoredRows(const Env& env, jobs::Wo
                   .forget_deletes_before_ms = base.forget_deletes_before_ms,
                   .bucket_bits = batch.bucket_bits,
                   .reading = base.stored.reading};
+  plan.reading.checks_keys = every_key;
   plan.schema = LH_TRY(merge::PackSchema(schema));
   // Each worker would read all the batch's keys for a filter of its own, which only a small batch is worth.
   const jobs::WorkerCapacity capacity = workers.capacity();

@@ -128,6 +128,10 @@ std::shared_ptr<::parquet::WriterProperties> WithCodec(::parquet::Compression::t
   return ::parquet::WriterProperties::Builder().compression(codec)->build();
 }
 
+arrow::util::CodecOptions OptionsOf(std::optional<int> codec_level) {
+  return arrow::util::CodecOptions(codec_level.value_or(arrow::util::kUseDefaultCompressionLevel));
+}
+
 Result<std::string_view> CompressPage(arrow::util::Codec& codec, std::string_view page, std::string& memory) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(page.data());
   memory.resize(std::max(std::ssize(memory), codec.MaxCompressedLen(std::ssize(page), bytes)));
@@ -136,10 +140,14 @@ Result<std::string_view> CompressPage(arrow::util::Codec& codec, std::string_vie
 }
 
 ChunkBuilder::ChunkBuilder(const ::parquet::ColumnDescriptor& leaf, ::parquet::Compression::type codec,
-                           std::int64_t expected_bytes)
+                           std::int64_t expected_bytes, std::optional<int> codec_level)
     : stream_(::parquet::CreateOutputStream()),
       metadata_(::parquet::ColumnChunkMetaDataBuilder::Make(WithCodec(codec), &leaf)),
-      pages_(::parquet::PageWriter::Open(stream_, codec, metadata_.get())) {
+      pages_(::parquet::PageWriter::Open(
+          stream_, codec, metadata_.get(), /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1,
+          arrow::default_memory_pool(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
+          /*data_encryptor=*/nullptr, /*page_write_checksum_enabled=*/false, /*column_index_builder=*/nullptr,
+          /*offset_index_builder=*/nullptr, OptionsOf(codec_level))) {
   PARQUET_THROW_NOT_OK(stream_->Reset(expected_bytes + (expected_bytes / 16) + ::parquet::kDefaultOutputStreamSize));
   // libparquet treats a page at offset 0 as absent, so the stream starts with the magic.
   PARQUET_THROW_NOT_OK(stream_->Write(::parquet::kParquetMagic, sizeof ::parquet::kParquetMagic));

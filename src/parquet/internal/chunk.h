@@ -68,7 +68,7 @@ std::optional<Bounds> BoundsIn(const ::parquet::EncodedStatistics& statistics, c
 class ChunkBuilder {
  public:
   ChunkBuilder(const ::parquet::ColumnDescriptor& leaf, ::parquet::Compression::type codec,
-               std::int64_t expected_bytes = 0);
+               std::int64_t expected_bytes = 0, std::optional<int> codec_level = {});
 
   // Adds a data page. `stored` must already be compressed with the chunk's codec.
   void AddData(const BufferPtr& stored, std::int64_t uncompressed_bytes, std::int32_t values,
@@ -84,6 +84,7 @@ class ChunkBuilder {
   bool has_dictionary_ = false;
 };
 
+arrow::util::CodecOptions OptionsOf(std::optional<int> codec_level);
 // Returns `page` compressed. The result lies in `memory`, which is only ever made larger.
 Result<std::string_view> CompressPage(arrow::util::Codec& codec, std::string_view page, std::string& memory);
 

@@ -68,9 +68,8 @@ class FlatEncoder {
   FlatEncoder(const ::parquet::ColumnDescriptor& leaf, const LeafFormat& format)
       : leaf_(leaf),
         encoding_(format.encoding),
-        codec_type_(format.codec),
-        codec_(
-            ::parquet::GetCodec(format.codec, format.codec_level.value_or(arrow::util::kUseDefaultCompressionLevel))) {}
+        format_(format),
+        codec_(::parquet::GetCodec(format.codec, OptionsOf(format.codec_level))) {}
 
   Result<Chunk> Encode(const arrow::ArrayVector& arrays) {
     for (const ArrayPtr& array : arrays) {
@@ -84,7 +83,7 @@ class FlatEncoder {
     AppendPlain<Value>(dictionary_, dictionary);
     std::int64_t size_bytes = std::ssize(dictionary);
     for (const Page& page : pages_) size_bytes += page.stored->size();
-    ChunkBuilder chunk(leaf_, codec_type_, size_bytes);
+    ChunkBuilder chunk(leaf_, format_.codec, size_bytes, format_.codec_level);
     if (!dictionary_.empty()) {
       chunk.AddDictionary(arrow::Buffer::FromString(std::move(dictionary)), dictionary_.size(),
                           ::parquet::Encoding::PLAIN);
@@ -217,7 +216,7 @@ class FlatEncoder {
 
   const ::parquet::ColumnDescriptor& leaf_;
   ::parquet::Encoding::type encoding_;
-  ::parquet::Compression::type codec_type_;
+  LeafFormat format_;
   std::unique_ptr<arrow::util::Codec> codec_;  // The codec is null if the pages are not compressed.
   std::vector<Page> pages_;                    // They wait for the dictionary, which comes before them.
   std::vector<Value> dictionary_;

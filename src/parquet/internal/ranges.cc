@@ -71,16 +71,16 @@ class ArrowStream final : public arrow::io::InputStream {
 
   arrow::Result<std::string_view> Peek(std::int64_t bytes) override {
     bytes = std::min(bytes, range_.size());
-    if (held_->size() < bytes) {
+    if (held_->size() - used_bytes_ < bytes) {
       if (const Status filled = Fill(bytes); !filled) return ToArrow(filled.error());
     }
-    return std::string_view(*held_).substr(0, bytes);
+    return std::string_view(*held_).substr(used_bytes_, bytes);
   }
 
   arrow::Result<BufferPtr> Read(std::int64_t bytes) override {
     ARROW_ASSIGN_OR_RAISE(const std::string_view next, Peek(bytes));
     range_.begin += std::ssize(next);
-    return arrow::SliceBuffer(std::exchange(held_, arrow::SliceBuffer(held_, std::ssize(next))), 0, std::ssize(next));
+    return arrow::SliceBuffer(held_, std::exchange(used_bytes_, used_bytes_ + std::ssize(next)), std::ssize(next));
   }
 
   arrow::Result<std::int64_t> Read(std::int64_t bytes, void* out) override {
@@ -96,18 +96,26 @@ class ArrowStream final : public arrow::io::InputStream {
  private:
   // Only bytes that span two requests are copied.
   Status Fill(std::int64_t bytes) {
-    if (held_->size() == 0) held_ = LH_TRY(reads_.ReadSome(range_));
-    if (held_->size() >= bytes) return {};
+    if (range_.begin >= request_end_) {
+      held_ = LH_TRY(reads_.ReadSome(range_));
+      used_bytes_ = 0;
+      request_end_ = range_.begin + held_->size();
+      if (held_->size() >= bytes) return {};
+    }
+    const std::string_view left = std::string_view(*held_).substr(used_bytes_);
     const BufferPtr joined = LH_TRY(arrow::AllocateBuffer(bytes, DecodingPool()));
-    const ByteRange missing{range_.begin + held_->size(), range_.begin + bytes};
-    std::uint8_t* rest = std::copy_n(held_->data(), held_->size(), joined->mutable_data());
+    const ByteRange missing{range_.begin + std::ssize(left), range_.begin + bytes};
+    std::uint8_t* rest = std::ranges::copy(left, joined->mutable_data()).out;
     held_ = joined;
+    used_bytes_ = 0;
     return reads_.ReadInto(missing, rest);
   }
 
   PlannedReads& reads_;
-  ByteRange range_;                                       // These bytes are still to be read.
-  BufferPtr held_ = std::make_shared<arrow::Buffer>("");  // These are the first of them.
+  ByteRange range_;  // These bytes are still to be read. They begin at `used_bytes_` in `held_`.
+  BufferPtr held_ = arrow::Buffer::FromString("");
+  std::int64_t used_bytes_ = 0;
+  std::int64_t request_end_ = 0;
 };
 
 }  // namespace

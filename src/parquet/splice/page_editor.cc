@@ -45,9 +45,9 @@ std::unique_ptr<::parquet::PageReader> OpenPages(const StoredChunk& chunk, Plann
 }
 
 // A page whose Snappy copies are kept compresses a little worse after each removal. So it is compressed afresh whenever
-// it has lost another 6 to 12% of its slots, which shows in the top four bits of their number.
+// it has lost another 3 to 6% of its slots, which shows in the top five bits of their number.
 bool IsDueForCompression(std::uint32_t slots, std::uint32_t kept) {
-  const int low_bits = std::max(0, std::bit_width(slots - 1) - 4);
+  const int low_bits = std::max(0, std::bit_width(slots - 1) - 5);
   return (slots - 1) >> low_bits != (kept - 1) >> low_bits;
 }
 

@@ -203,6 +203,9 @@ std::shared_ptr<SharedState> MakeSharedState(const Env& env) { return std::make_
 
 std::shared_ptr<ObjectStore> MakeStore(std::shared_ptr<SharedState> shared, Settings settings,
                                        net::AwsCredentialProvider provider) {
+  // The memory for sending should hold several parts.
+  const std::int64_t affordable_bytes = std::max<std::int64_t>(shared->env.limits.memory_bytes / 16, 8 << 20);
+  settings.part_bytes = std::min(settings.part_bytes, affordable_bytes);
   return std::make_shared<Store>(std::move(shared), std::move(settings), std::move(provider));
 }
 

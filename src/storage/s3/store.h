@@ -24,7 +24,7 @@ struct Settings {
   // `stall_timeout` limits the time in which no byte moves.
   Duration stall_timeout = std::chrono::seconds(60);
 
-  // `part_bytes` is the size of one part of an upload.
+  // `part_bytes` is the size of one part of an upload. With little memory it is less, down to 8 MB.
   std::int64_t part_bytes = 16 << 20;
   // `copy_part_bytes` is the size of one part of a copy within S3.
   std::int64_t copy_part_bytes = 128 << 20;

@@ -51,7 +51,7 @@ Result<std::unique_ptr<RowFormat>> MakeRowFormat(const RowFormatSpec& spec, cons
 }
 
 Result<FileOpener> MakeFileOpener(const Env& env, ObjectStore& store, const ReadingSpec& spec) {
-  if (spec.format == TableFormat::kHudi) return MakeHudiFileOpener(store);
+  if (spec.format == TableFormat::kHudi) return MakeHudiFileOpener(store, spec);
   return MakeIcebergFileOpener(env, store, spec);
 }
 

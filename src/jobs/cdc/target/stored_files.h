@@ -20,8 +20,10 @@ namespace lakehand::cdc {
 struct ReadingSpec {
   TableFormat format = TableFormat::kHudi;
   Json settings;  // Only the format itself reads its settings.
+  // If a format stores the text of each key, `checks_keys` reads it even where the key's column is quicker.
+  bool checks_keys = false;
 };
-LH_JSON_STRUCT(ReadingSpec, format, settings)
+LH_JSON_STRUCT(ReadingSpec, format, settings, checks_keys)
 
 // FileKeys is what a file's footer says of its keys.
 struct FileKeys {

@@ -31,7 +31,8 @@ Result<BatchPtr> WithLoadColumn(const BatchPtr& rows, int index, const SchemaPtr
 
 class BaseFileReader final : public StoredFileReader {
  public:
-  explicit BaseFileReader(std::unique_ptr<parquet::Reader> file) : file_(std::move(file)) {}
+  BaseFileReader(std::unique_ptr<parquet::Reader> file, bool checks_keys)
+      : file_(std::move(file)), checks_keys_(checks_keys) {}
 
   [[nodiscard]] const std::vector<parquet::RowGroupInfo>& row_groups() const override { return file_->row_groups(); }
 
@@ -84,11 +85,13 @@ class BaseFileReader final : public StoredFileReader {
   // which has a value in every row and is not read for the order.
   [[nodiscard]] std::shared_ptr<arrow::Field> IntegerKeyIn(int row_group, const KeyFormat& key,
                                                            const SchemaPtr& order) const {
-    if (key.fields.size() != 1 || key.labelled || (order && FindColumn(order, key.fields.front()))) return nullptr;
+    if (checks_keys_ || key.fields.size() != 1 || key.labelled) return nullptr;
+    if (order && FindColumn(order, key.fields.front())) return nullptr;
     const std::optional<int> index = FindColumn(file_->schema(), key.fields.front());
     if (!index || file_->ValuesIn(row_group, std::array{*index}).may_have_nulls) return nullptr;
     const auto& field = file_->schema()->field(*index);
-    return arrow::is_signed_integer(field->type()->id()) ? field : nullptr;
+    const arrow::Type::type type = field->type()->id();
+    return type == arrow::Type::INT32 || type == arrow::Type::INT64 ? field : nullptr;
   }
 
   // A table of another format, into which these rows are converted, has a column for the mark of a full load.
@@ -99,6 +102,7 @@ class BaseFileReader final : public StoredFileReader {
   }
 
   std::unique_ptr<parquet::Reader> file_;
+  bool checks_keys_;
 };
 
 }  // namespace
@@ -113,10 +117,10 @@ LiveFiles HudiLiveFiles(const std::string& location, const std::vector<hudi::Bas
   return live;
 }
 
-FileOpener MakeHudiFileOpener(ObjectStore& store) {
-  return [&store](const StoredFile& file) -> Result<std::unique_ptr<StoredFileReader>> {
+FileOpener MakeHudiFileOpener(ObjectStore& store, const ReadingSpec& spec) {
+  return [&store, checks_keys = spec.checks_keys](const StoredFile& file) -> Result<std::unique_ptr<StoredFileReader>> {
     auto reader = LH_TRY(parquet::Reader::Open(store, file.path, file.size_bytes));
-    return std::make_unique<BaseFileReader>(std::move(reader));
+    return std::make_unique<BaseFileReader>(std::move(reader), checks_keys);
   };
 }
 
