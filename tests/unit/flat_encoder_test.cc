@@ -33,7 +33,7 @@ struct FlatCase {
 };
 
 std::vector<FlatCase> FlatCases() {
-  std::mt19937_64 random(kFlatRows);
+  std::mt19937_64 random(kFlatRows);  // NOLINT(bugprone-random-generator-seed)
   const auto longs = [](const auto& value) { return Generate<arrow::Int64Builder>(kFlatRows, value); };
   const auto ints = [](const auto& value) { return Generate<arrow::Int32Builder>(kFlatRows, value); };
   const auto texts = [](const auto& value) { return Generate<arrow::StringBuilder>(kFlatRows, value); };
@@ -87,7 +87,7 @@ TEST(FlatEncoder, LibparquetReadsTheValuesAndFindsTheSameStatistics) {
 }
 
 TEST(PackedBits, EachWidthPutsEachBitInItsPlace) {
-  std::mt19937_64 random(64);
+  std::mt19937_64 random(64);  // NOLINT(bugprone-random-generator-seed)
   for (int width = 1; width <= 64; ++width) {
     std::vector<std::uint64_t> values(21);
     std::string expected(3UZ * width, '\0');

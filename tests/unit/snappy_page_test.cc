@@ -29,7 +29,7 @@ std::string CompressedByLibrary(const std::string& bytes) {
 }
 
 TEST(SnappyPage, TheLibraryReadsWhatIsLeftAfterEachOfManyEdits) {
-  std::mt19937 random(21);
+  std::mt19937 random(21);  // NOLINT(bugprone-random-generator-seed)
   parquet::SnappyPage page;
   for (const std::size_t size_bytes : {0, 1, 17, 300, 5000, 200'000}) {
     std::string expected = MixedBytes(random, size_bytes);
@@ -53,7 +53,7 @@ TEST(SnappyPage, TheLibraryReadsWhatIsLeftAfterEachOfManyEdits) {
 }
 
 TEST(SnappyPage, TakesACopyFromFurtherBackThanTheLibraryMakes) {
-  std::mt19937 random(5);
+  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed)
   const std::string bytes = MixedBytes(random, 70'000);
   std::string stored;
   parquet::AppendVarint(bytes.size() + 8, stored);
@@ -67,7 +67,7 @@ TEST(SnappyPage, TakesACopyFromFurtherBackThanTheLibraryMakes) {
 }
 
 TEST(SnappyPage, RefusesTheDamageThatTheLibraryRefuses) {
-  std::mt19937 random(8);
+  std::mt19937 random(8);  // NOLINT(bugprone-random-generator-seed)
   const std::string bytes = MixedBytes(random, 1500);
   const std::string sound = CompressedByLibrary(bytes);
   parquet::SnappyPage page;
@@ -84,7 +84,7 @@ TEST(SnappyPage, RefusesTheDamageThatTheLibraryRefuses) {
 
 TEST(SnappyPage, AFileThatKeepsLosingRowsStaysNearTheSizeOfAFreshOne) {
   World world;
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   const auto address = [&](std::int64_t /*row*/) { return fmt::format("user{}@example.com", random()); };
   const std::string path = world.Path("a");
   WriteFile(*world.store, path, BatchOf({{"email", Generate<arrow::StringBuilder>(30'000, address)}}));

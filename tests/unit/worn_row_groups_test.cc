@@ -15,7 +15,7 @@ constexpr const char* kRemovedRowsInFooter = "lakehand.removed-rows";
 // Four neighbours share each text, so the dictionary is most of the file.
 BatchPtr RowsWithLargeDictionary() {
   constexpr int kRows = 20'000;
-  std::mt19937_64 random(kRows);
+  std::mt19937_64 random(kRows);  // NOLINT(bugprone-random-generator-seed)
   std::string text;
   const auto next_text = [&](std::int64_t row) {
     if (row % 4 == 0) text = fmt::format("{:016x}{:016x}{:016x}", random(), random(), random());

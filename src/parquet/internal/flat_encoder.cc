@@ -123,7 +123,8 @@ class FlatEncoder {
       std::size_t kept = held;
       for (std::int64_t i = 0; i < count; ++i) {
         values_[kept] = values_[held + i];
-        kept += levels_[rows_ + i] = arrow::bit_util::GetBit(array.null_bitmap_data(), array.offset() + first + i);
+        const bool is_valid = arrow::bit_util::GetBit(array.null_bitmap_data(), array.offset() + first + i);
+        kept += levels_[rows_ + i] = static_cast<std::uint32_t>(is_valid);
       }
       values_.resize(kept);
     }

@@ -41,7 +41,9 @@ class CountedTable {
     return result;
   }
 
-  std::string ReadVersion() { return Must(cdc::ReadBronzeVersion(process.env(), *process.store(), pipeline)); }
+  [[nodiscard]] std::string ReadVersion() const {
+    return Must(cdc::ReadBronzeVersion(process.env(), *process.store(), pipeline));
+  }
 
   Lake lake;
   std::vector<std::string> requests;  // Deletes are left out, since the store in memory has no batches.
